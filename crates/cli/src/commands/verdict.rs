@@ -46,14 +46,9 @@ impl Outputs {
             .examples
             .or(self.html.as_ref().map(|_| PAGE_EXAMPLES));
         let tables = job.tables.open(names, runtime)?;
-        for (flag, path) in [("--html", &self.html), ("--junit", &self.junit)] {
-            if let Some(path) = path {
-                check_outside(
-                    &tables,
-                    &Location::parse(&path.to_string_lossy(), &Settings::default())?,
-                    flag,
-                )?;
-            }
+        for (flag, path) in self.files() {
+            let file = Location::parse(&path.to_string_lossy(), &Settings::default())?;
+            check_outside(&tables, &file, flag)?;
         }
         let mut report: Report = job.run(tables, runtime)?.report;
         write(self.html.as_ref(), || Ok(html::page(&report).into()))?;
@@ -76,7 +71,16 @@ impl Outputs {
         runtime: &Runtime,
         console: &Console,
     ) -> Result<Exit> {
-        let report = suite.run(options, runtime)?;
+        let options = SuiteOptions {
+            reports: self.files().collect(),
+            ..options.clone()
+        };
+        let report = suite.run(&options, runtime)?;
+        for table in &report.tables {
+            if let Some(cause) = &table.withheld {
+                console.warn(printable(&format!("{}: {cause}", table.name)));
+            }
+        }
         write(self.html.as_ref(), || Ok(html::index(&report).into()))?;
         write(self.junit.as_ref(), || junit(&report.tables))?;
         report
@@ -89,6 +93,12 @@ impl Outputs {
         } else {
             exit
         })
+    }
+
+    /// The files that are to be written, each with its flag.
+    fn files(&self) -> impl Iterator<Item = (&'static str, PathBuf)> {
+        let flags = [("--html", &self.html), ("--junit", &self.junit)].into_iter();
+        flags.filter_map(|(flag, path)| Some((flag, path.clone()?)))
     }
 
     fn print(

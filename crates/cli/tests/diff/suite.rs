@@ -348,3 +348,53 @@ fn every_command_has_examples_and_completions() {
         );
     }
 }
+
+#[test]
+fn no_output_of_a_suite_lands_in_a_table() {
+    let sandbox = databases();
+    for (flag, path) in [
+        ("--html", "warehouse/old.db/same/index.html"),
+        ("--junit", "warehouse/new.db/broken/results.xml"),
+        ("--results", "warehouse/new.db/added/results"),
+        ("--out", "warehouse/new.db/same/found"),
+    ] {
+        for right in ["new.*", "warehouse/new.db/{table}"] {
+            let output = sandbox.run(&["diff", "old.*", right, "--only", "changed", flag, path]);
+            output.fails_with(&[flag, "would write into"]);
+            assert!(!sandbox.root().join(path).exists());
+        }
+    }
+    let suite = "[tables.t]\nleft = 'a.csv'\nright = 'b*.csv'";
+    sandbox
+        .write("suite.toml", suite)
+        .write("a.csv", "id\n1\n")
+        .write("b1.csv", "id\n1\n");
+    for file in ["a.csv", "b1.csv"] {
+        sandbox
+            .run(&["check", "suite.toml", "--html", file])
+            .fails_with(&[file]);
+    }
+    sandbox
+        .run(&["check", "suite.toml", "--html", "index.html"])
+        .exits(0);
+}
+
+#[test]
+fn no_values_keeps_an_error_that_quotes_one_out_of_the_reports() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("old/t", "id\nsecret\n")
+        .write("new/t", "id\n1\n");
+    let line = "diff old/{table} new/{table} --where id>0 --no-values --html page --junit cases";
+    let output = sandbox
+        .run(&Vec::from_iter(line.split(' ')))
+        .fails_with(&["secret"]);
+    let files = ["page", "cases", "lakediff-results/t.json"];
+    let files = files.map(|file| std::fs::read_to_string(sandbox.path(file)).unwrap());
+    for report in files.iter().chain([&output.stdout]) {
+        assert!(
+            !report.contains("secret") && report.contains("quote a value"),
+            "{report}"
+        );
+    }
+}

@@ -33,6 +33,14 @@ fn files_never_join_ones_that_store_a_column_in_another_way() {
 }
 
 #[test]
+fn every_file_is_checked_for_a_type_that_new_ones_would_not_match() {
+    let lake = Lake::new();
+    write_parquet(&lake, "t/0.parquet", Arc::new(UInt8Array::from(vec![1])));
+    write_parquet(&lake, "t/1.parquet", Arc::new(Int64Array::from(vec![2])));
+    lake.refuses("v 3", "", &["0.parquet stores `v`", "--mode replace"]);
+}
+
+#[test]
 fn an_overwrite_runs_again_once_another_engine_has_added_rows() {
     let lake = Lake::new();
     lake.sandbox.write("source.csv", "v\n1\n");

@@ -132,3 +132,18 @@ fn a_table_becomes_a_history_only_by_evolving() {
         "1,a"
     );
 }
+
+#[test]
+fn the_latest_of_long_strings_is_found_by_all_their_bytes() {
+    for length in [0, 61, 62, 63, 200] {
+        let (lake, start) = (Lake::new(), "x".repeat(length));
+        let rows = [
+            "1,a,b", "1,b,c", "1,c,a", "2,d,az", "2,e,a", "3,f,a\0", "3,g,a",
+        ];
+        let rows = rows.map(|row| format!("{}{start}{}", &row[..4], &row[4..]));
+        let flags = "--mode merge -k id --latest-by version -c id,v";
+        lake.load(&format!("id,v,version {}", rows.join(" ")), flags)
+            .exits(0);
+        assert_eq!(lake.rows(), "1,b 2,d 3,f", "{length}");
+    }
+}

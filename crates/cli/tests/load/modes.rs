@@ -98,6 +98,29 @@ fn a_retry_leaves_one_copy() {
 }
 
 #[test]
+fn the_same_files_read_another_way_are_neither_skipped_nor_doubled() {
+    let lake = Lake::new();
+    lake.sandbox.write("a.csv", "id\n1\n2\n3\n");
+    lake.run("load a.csv ./t --skip-footer 1").exits(0);
+    lake.run("load a.csv ./t")
+        .fails_with(&["other reading options", "undo", "--again"]);
+    lake.run("load a.csv ./t --skip-footer 1").exits(0);
+    assert_eq!(lake.rows(), "1 2");
+    lake.run("load a.csv ./t --where id>2").exits(0);
+    assert_eq!(lake.rows(), "1 2 3");
+}
+
+#[test]
+fn the_same_files_for_another_partition_are_a_new_load() {
+    let lake = Lake::new();
+    lake.sandbox.write("a.csv", "id\n1\n");
+    for flags in ["day=1 --partition-by day", "day=1", "day=2", "day=2"] {
+        lake.run(&format!("load a.csv ./t --set {flags}")).exits(0);
+    }
+    assert_eq!(lake.rows(), "1,1 1,2");
+}
+
+#[test]
 fn an_empty_source_empties_nothing_unless_allowed() {
     for flags in [
         "--mode overwrite",

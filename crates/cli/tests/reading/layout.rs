@@ -93,6 +93,52 @@ fn a_partition_column_that_the_files_also_store_is_one_column() {
 }
 
 #[test]
+fn a_stored_partition_column_has_to_agree_with_its_directory() {
+    for (directory, ty, agrees, differs) in [
+        ("07", "INT", "7", "8"),
+        ("a%2Fb", "STRING", "a/b", "a/B"),
+        ("2026-03-08", "DATE", "2026-03-08", "~"),
+        (
+            "2026-03-08",
+            "TIMESTAMP",
+            "2026-03-08",
+            "2026-03-08 00:00:01",
+        ),
+        ("__HIVE_DEFAULT_PARTITION__", "STRING", "~", ""),
+    ] {
+        let (sandbox, columns) = (Sandbox::new(), format!("id INT, p {ty}"));
+        for (table, last) in [("good", agrees), ("bad", differs)] {
+            let rows = [agrees, agrees, last].map(|cell| format!("1|{cell}"));
+            let rows = rows.each_ref().map(String::as_str);
+            sandbox.parquet(&format!("{table}/p={directory}/a"), &columns, &rows);
+        }
+        sandbox.run(&["diff", "good", "good"]).exits(0);
+        let words = ["bad/p=", "column `p`", "--trust-partitions"];
+        sandbox.run(&["diff", "good", "bad"]).fails_with(&words);
+        sandbox.run(&["load", "bad", "./t"]).fails_with(&words);
+        for way_out in [
+            "--trust-partitions",
+            "-ip",
+            "--right-option=trust-partitions=true",
+        ] {
+            sandbox.run(&["diff", "good", "bad", way_out]).exits(0);
+        }
+    }
+
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("t/p=1/a.csv", "id,p\n1,01\n")
+        .parquet("u/p=x/a", "id INT, p INT", &["1|1"]);
+    sandbox
+        .show(&["t"])
+        .fails_with(&["'01' in the file, but '1'"]);
+    sandbox.show(&["t", "--schema", "p INT, id INT"]).exits(0);
+    sandbox
+        .show(&["u"])
+        .fails_with(&["'1' in the file, but 'x'"]);
+}
+
+#[test]
 fn mixed_partition_depths_are_an_error() {
     for stray in ["t/b", "t/d=2/b", "t/h=2/d=1/b", "t/d=1/h=1/m=1/b"] {
         let sandbox = Sandbox::new();

@@ -159,3 +159,66 @@ fn a_create_whose_rows_fail_leaves_no_table() {
         .fails_with(&["`s`"]);
     assert_eq!(sandbox.rows("SHOW TABLES"), ["t"]);
 }
+
+#[test]
+fn comments_outlive_every_change_of_the_table() {
+    let sandbox = Sandbox::after(
+        "CREATE TABLE t (Id INT NOT NULL COMMENT 'who', b INT COMMENT 'gone') COMMENT 'it''s all'
+         PARTITIONED BY (p INT COMMENT 'where') TBLPROPERTIES ('transient_lastDdlTime'='1');
+         ALTER TABLE t ADD COLUMNS (c INT COMMENT 'added')",
+    );
+    sandbox.write("a.csv", "id,c,p\n1,2,3\n");
+    sandbox
+        .run(&[
+            "load",
+            "a.csv",
+            "t",
+            "--mode",
+            "replace",
+            "--stored-as",
+            "orc",
+        ])
+        .exits(0);
+    let ddl = sandbox.sql("SHOW CREATE TABLE t").exits(0).stdout;
+    for part in [
+        "NOT NULL COMMENT 'who'",
+        r"COMMENT 'it\'s all'",
+        "'where'",
+        "'added'",
+    ] {
+        assert!(ddl.contains(part), "{ddl}");
+    }
+    assert_eq!(Sandbox::after(&ddl).sql("SHOW CREATE TABLE t").stdout, ddl);
+    let again = sandbox.sql("ALTER TABLE t ADD COLUMNS (b INT); SHOW CREATE TABLE t");
+    assert!(!again.exits(0).stdout.contains("gone"));
+}
+
+#[test]
+fn no_write_leaves_a_null_in_a_not_null_column() {
+    let sandbox =
+        Sandbox::after("CREATE TABLE t (id INT, v STRING NOT NULL); INSERT INTO t VALUES (1, '')");
+    for insert in [
+        "INSERT INTO t VALUES (2, NULL)",
+        "INSERT INTO t (id) VALUES (2)",
+    ] {
+        sandbox.sql(insert).fails_with(&["`v`", "NOT NULL"]);
+    }
+    sandbox.write("a.csv", "id,v\n2,x\n3,\n");
+    for mode in ["append", "overwrite", "replace", "merge"] {
+        sandbox
+            .run(&["load", "a.csv", "t", "--mode", mode])
+            .fails_with(&["row 2", "NOT NULL"]);
+    }
+    sandbox
+        .run(&[
+            "load",
+            "a.csv",
+            "t",
+            "--rejects",
+            "rejects.csv",
+            "--max-rejects",
+            "1",
+        ])
+        .exits(0);
+    assert_eq!(sandbox.rows("SELECT * FROM t"), ["1 ", "2 x"]);
+}

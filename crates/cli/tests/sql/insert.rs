@@ -229,3 +229,15 @@ fn timestamps_are_written_and_shown_in_the_time_zone() {
         );
     }
 }
+
+#[test]
+fn a_csv_table_keeps_text_that_a_spreadsheet_would_run() {
+    let sandbox = Sandbox::after(
+        "CREATE TABLE t (`-a` STRING) USING csv OPTIONS (header true);
+         INSERT INTO t VALUES ('=1+1'), ('-x'), ('@y'), ('+49 30'), (\"'=z\")",
+    );
+    assert_eq!(
+        sandbox.rows("SELECT * FROM t"),
+        ["'=z", "+49 30", "-x", "=1+1", "@y"]
+    );
+}

@@ -60,7 +60,11 @@ fn what_is_not_supported_stops_the_script_before_it_starts() {
         ("CREATE OR REPLACE TABLE t (a INT)", "--mode replace"),
         ("CREATE TEMPORARY TABLE u (a INT)", "Spark or Hive"),
         ("CREATE DATABASE d LOCATION 'x'", "LOCATION"),
-        ("CREATE TABLE u (a INT NOT NULL)", "NOT NULL"),
+        (
+            "CREATE TABLE u (a STRUCT<b:INT NOT NULL>)",
+            "NOT NULL inside",
+        ),
+        ("ALTER TABLE t ADD COLUMNS (b INT NOT NULL)", "old rows"),
         (
             "CREATE TABLE u (a INT) CLUSTERED BY (a) SORTED BY (a) INTO 4 BUCKETS",
             "CLUSTERED BY",

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::format::{Format, ReadOptions};
 use crate::storage::Location;
+use crate::syntax::Annotations;
 use crate::value::Schema;
 use crate::{Error, Result};
 
@@ -36,6 +37,9 @@ pub struct Description {
     /// The codec of new files, where the table names one.
     #[serde(default)]
     pub compression: Option<String>,
+    /// Comments, and the columns that a write must not leave NULL.
+    #[serde(default, skip_serializing_if = "Annotations::is_empty")]
+    pub annotations: Annotations,
     /// Whether the files outlive `DROP TABLE`.
     #[serde(default)]
     pub external: bool,
@@ -133,6 +137,7 @@ impl Description {
             format,
             read: ReadOptions::default(),
             compression: None,
+            annotations: Annotations::default(),
             external: false,
             bucketed: false,
             delta: false,

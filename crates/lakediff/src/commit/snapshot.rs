@@ -258,6 +258,11 @@ impl Snapshot {
         Ok(files)
     }
 
+    /// The `sources` that the last commit recorded.
+    pub(crate) fn last_sources(&self) -> Option<&str> {
+        self.latest()?.sources.as_deref()
+    }
+
     /// Whether the last commit loaded the same `sources`, and its files are still there.
     /// With `alone`, no other engine may have changed their directories since.
     pub fn repeats_last(&self, sources: &str, alone: bool) -> Result<bool> {

@@ -35,6 +35,7 @@ pub use index::{Groups, Index, Row};
 pub use job::Job;
 pub use marks::{Mark, Marks, NewMarks, fetch};
 pub use options::{DiffOptions, EXAMPLES};
+pub(crate) use out::inside_table;
 pub use out::{OutFormat, OutOptions, check_no_parts, check_outside};
 pub use pattern::{Clues, Pattern, PatternKind};
 pub use plan::{Column, Plan};

@@ -61,13 +61,17 @@ pub fn check_outside(tables: &[Table; 2], file: &Location, flag: &str) -> Result
     let file = file.resolved()?;
     for table in tables {
         if table.covers(&file)? {
-            let name = table.name();
-            return Err(Error::refused(format!(
-                "{flag} would write into {name}, which is being compared; choose another place"
-            )));
+            return Err(inside_table(flag, table.name()));
         }
     }
     Ok(())
+}
+
+/// The refusal of an output that lies in a compared table.
+pub(crate) fn inside_table(flag: &str, table: impl std::fmt::Display) -> Error {
+    Error::refused(format!(
+        "{flag} would write into {table}, which is being compared; choose another place"
+    ))
 }
 
 impl OutFormat {

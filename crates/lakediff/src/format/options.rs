@@ -90,6 +90,8 @@ pub struct WriteOptions {
     pub parquet: Layout,
     /// Of the file that these options imitate: a column whose stored type they would not repeat.
     pub unmatched: Option<String>,
+    /// Whether CSV text that would run as a formula gets an apostrophe before it. A table's must not.
+    pub for_spreadsheets: bool,
 }
 
 impl WriteOptions {
@@ -102,6 +104,7 @@ impl WriteOptions {
             zone: Zone::default(),
             parquet: Layout::default(),
             unmatched: None,
+            for_spreadsheets: true,
         }
     }
 }

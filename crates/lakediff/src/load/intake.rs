@@ -15,7 +15,7 @@ use crate::format::unwritable;
 use crate::options::Limit;
 use crate::storage::Location;
 use crate::table::Table;
-use crate::value::{Batch, Failure, Field, RowHasher, Value, constant};
+use crate::value::{Batch, Failure, Field, Value, rows_unlike};
 use crate::{Error, Result, Runtime};
 
 pub(super) struct Intake<'a> {
@@ -105,6 +105,7 @@ impl<'a> Intake<'a> {
             schema,
             write,
             statics,
+            required,
             ..
         } = self.design;
         for (at, (field, array)) in schema.fields.iter().zip(&batch.columns).enumerate() {
@@ -117,6 +118,9 @@ impl<'a> Intake<'a> {
                 Some(Some(value)) => outside(array, field, value)?,
             };
             note(misfits, field, failures);
+        }
+        for &at in required {
+            note(misfits, &schema.fields[at], nulls(&batch.columns[at]));
         }
         Ok(())
     }
@@ -190,11 +194,22 @@ impl<'a> Intake<'a> {
     }
 }
 
+/// The rows of a `NOT NULL` column that are NULL.
+fn nulls(array: &ArrayRef) -> Vec<Failure> {
+    let failure = |row| Failure {
+        row,
+        reason: "it is NULL, and the table declares it NOT NULL".to_owned(),
+    };
+    let nulls = array.logical_nulls().map(|valid| !valid.inner());
+    nulls
+        .iter()
+        .flat_map(|nulls| nulls.set_indices())
+        .map(failure)
+        .collect()
+}
+
 /// The rows that belong to another partition than the static one.
 fn outside(array: &ArrayRef, field: &Field, value: &Value) -> Result<Vec<Failure>> {
-    let mut hasher = RowHasher::new(std::slice::from_ref(field));
-    let wanted = hasher.digests(&Batch::new(vec![constant(&field.ty, value, 1)?], 1))?[0];
-    let digests = hasher.digests(&Batch::new(vec![array.clone()], array.len()))?;
     let failure = |row| {
         let (own, wanted) = (
             Value::at(array, &field.ty, row).text(&field.ty),
@@ -205,8 +220,5 @@ fn outside(array: &ArrayRef, field: &Field, value: &Value) -> Result<Vec<Failure
         );
         Failure { row, reason }
     };
-    Ok((0..array.len())
-        .filter(|&row| digests[row] != wanted)
-        .map(failure)
-        .collect())
+    Ok(rows_unlike(array, &field.ty, value)?.map(failure).collect())
 }

@@ -43,7 +43,15 @@ pub(super) fn prepare(
     if options.create.is_some() && snapshot.exists() {
         return Err(Error::usage(format!("{target} exists already")));
     }
-    let identity = Identity::of(source, options, runtime)?;
+    snapshot.check_writable()?;
+    let mut notes = source.notes();
+    let table = open_table(snapshot, options, runtime, &mut notes)?;
+    let merged = table.iter().filter(|_| options.mode.merges());
+    let runtime = &match merged.chain([source]).any(Table::is_remote) {
+        true => runtime.for_remote_reads()?,
+        false => runtime.clone(),
+    };
+    let identity = Identity::of(source, table.as_ref(), options, runtime)?;
     if let Some(note) = identity.repeats(snapshot, options)? {
         return Ok((
             LoadReport {
@@ -54,9 +62,7 @@ pub(super) fn prepare(
             None,
         ));
     }
-    snapshot.check_writable()?;
-    report.notes = source.notes();
-    let table = open_table(snapshot, options, runtime, &mut report.notes)?;
+    report.notes = notes;
     let design = match Design::new(
         source,
         table.as_ref(),

@@ -32,6 +32,13 @@ pub enum Mode {
     History,
 }
 
+impl Mode {
+    /// Whether it looks at the rows that the table has.
+    pub(super) fn merges(self) -> bool {
+        matches!(self, Self::Merge | Self::History)
+    }
+}
+
 /// What happens when the source and the table have different columns.
 #[derive(clap::ValueEnum, Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum OnDrift {
@@ -167,7 +174,7 @@ pub struct LoadOptions {
 impl LoadOptions {
     /// Refuses options that would do nothing, since their user expects something of them.
     pub(super) fn check(&self) -> Result<()> {
-        let merges = matches!(self.mode, Mode::Merge | Mode::History);
+        let merges = self.mode.merges();
         let (keyed, history) = (!self.key.is_empty(), self.mode == Mode::History);
         let needs = [
             (keyed, "--key", merges, "--mode merge or --mode history"),
@@ -234,6 +241,7 @@ impl LoadOptions {
             catalog: self.table.catalog.clone(),
             settings: self.table.settings.clone(),
             zone: self.table.zone.clone(),
+            trust_partitions: self.table.trust_partitions,
             ..TableOptions::default()
         }
     }

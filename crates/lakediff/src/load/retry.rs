@@ -4,9 +4,12 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::{LoadOptions, Mode};
 use crate::commit::Snapshot;
-use crate::table::Table;
+use crate::table::{DataFile, Table};
 use crate::value::{Digest, RowHasher};
-use crate::{Result, Runtime};
+use crate::{Error, Result, Runtime};
+
+/// In the `sources` of an append, it parts the digest of the files from that of how they were read.
+const READ_AS: char = '/';
 
 /// What a commit records of its load.
 pub(super) struct Identity {
@@ -17,95 +20,134 @@ pub(super) struct Identity {
 }
 
 impl Identity {
-    pub fn of(source: &Table, options: &LoadOptions, runtime: &Runtime) -> Result<Self> {
-        let LoadOptions {
-            mode,
-            key,
-            partition,
-            delete_missing,
-            latest_by,
-            matching,
-            ..
-        } = options;
-        let action = format!(
-            "{:?}",
-            (mode, key, partition, delete_missing, latest_by, matching)
-        );
-        let digest = |text: String| format!("{:032x}", xxh3_128(text.as_bytes()));
-
-        // A retried append may well stamp its rows with another time, and must still add nothing.
-        // Every other mode can safely run again, so any change of options makes it another load.
-        let details = (*mode != Mode::Append).then(|| {
-            let LoadOptions {
-                set,
-                as_of,
-                stored_as,
-                partition_by,
-                types_from,
-                compression,
-                on_drift,
-                ..
-            } = options;
-            format!(
-                "{:?}",
-                (
-                    set,
-                    as_of,
-                    stored_as,
-                    partition_by,
-                    types_from,
-                    compression,
-                    on_drift,
-                    &options.table.zone.to_string(),
-                    &options.table.read,
-                    source.schema()
-                )
-            )
-        });
-        let is_files = !source.files().is_empty()
-            && source
-                .files()
-                .iter()
-                .all(|file| file.file().is_some_and(|file| !file.is_spooled()));
+    /// `table` is the target, if it has any columns yet.
+    pub fn of(
+        source: &Table,
+        table: Option<&Table>,
+        options: &LoadOptions,
+        runtime: &Runtime,
+    ) -> Result<Self> {
+        let action = action(table, options);
+        let is_stored = |file: &DataFile| file.file().is_some_and(|file| !file.is_spooled());
+        let is_files = !source.files().is_empty() && source.files().iter().all(is_stored);
         let sources = is_files.then(|| {
-            digest(format!(
-                "{action} {details:?} {:?} {}",
-                options.table.r#where,
-                source.digest()
-            ))
+            // Every other mode can safely run again, so any change of options makes it another load.
+            let details = (options.mode != Mode::Append).then(|| details(source, options));
+            let (picked, files) = (&options.table.r#where, source.digest());
+            let files = digest(format!("{action} {details:?} {picked:?} {files}"));
+            match details {
+                Some(_) => files,
+                None => format!("{files}{READ_AS}{}", digest(reading(source, options))),
+            }
         });
-
-        let mut load_id = None;
-        if let Some(id) = &options.load_id {
-            let names: Vec<_> = source
-                .schema()
-                .fields
-                .iter()
-                .map(|field| &field.name)
-                .collect();
-            load_id = Some((
-                id.clone(),
-                digest(format!(
-                    "{action} {names:?} {:?}",
-                    checksum(source, runtime)?
-                )),
-            ));
-        }
-        Ok(Self { sources, load_id })
+        let load_id = options.load_id.as_ref().map(|id| {
+            let fields = source.schema().fields.iter();
+            let names: Vec<_> = fields.map(|field| &field.name).collect();
+            let rows = checksum(source, runtime)?;
+            Ok::<_, Error>((id.clone(), digest(format!("{action} {names:?} {rows:?}"))))
+        });
+        Ok(Self {
+            sources,
+            load_id: load_id.transpose()?,
+        })
     }
 
     /// Why the load has nothing to do, if it is in the table already.
     pub fn repeats(&self, snapshot: &Snapshot, options: &LoadOptions) -> Result<Option<String>> {
-        Ok(match (&self.load_id, &self.sources) {
-            (Some((id, content)), _) => {
-                snapshot.repeats_id(id, content)?.then(|| format!("the load `{id}` is in the table already"))
-            }
-            (None, Some(sources)) if !options.again => snapshot.repeats_last(sources, options.mode != Mode::Append)?.then(|| {
-                "the table's last commit loaded the same unchanged files already; --again loads them again".to_owned()
-            }),
-            _ => None,
-        })
+        if let Some((id, content)) = &self.load_id {
+            let note = format!("the load `{id}` is in the table already");
+            return Ok(snapshot.repeats_id(id, content)?.then_some(note));
+        }
+        let both = self.sources.as_deref().zip(snapshot.last_sources());
+        let Some((own, last)) = both.filter(|_| !options.again) else {
+            return Ok(None);
+        };
+        let appends = options.mode == Mode::Append;
+        let files = |sources| str::split(sources, READ_AS).next();
+        if files(own) != files(last) || !snapshot.repeats_last(last, !appends)? {
+            return Ok(None);
+        }
+        // To skip would drop the rows as they are read now, and to go on might double them.
+        if own != last && last.contains(READ_AS) {
+            return Err(Error::refused(
+                "the table's last commit loaded the same files with other reading options: take \
+                 that back with `lakediff undo` first, or give --again to have the rows of both",
+            ));
+        }
+        let stamps = match appends && !options.set.is_empty() {
+            true => ", whatever --set fills in",
+            false => "",
+        };
+        Ok(Some(format!(
+            "the table's last commit loaded the same unchanged files already{stamps}; --again loads them again"
+        )))
     }
+}
+
+fn digest(text: String) -> String {
+    format!("{:032x}", xxh3_128(text.as_bytes()))
+}
+
+/// The options that say which rows go where. Commits hold digests of this text, so it must not change.
+fn action(table: Option<&Table>, options: &LoadOptions) -> String {
+    let LoadOptions {
+        mode,
+        key,
+        partition,
+        delete_missing,
+        latest_by,
+        matching,
+        ..
+    } = options;
+    let action = (mode, key, partition, delete_missing, latest_by, matching);
+    // A retry may well stamp its rows with another time, but it keeps to its partition.
+    let levels = table
+        .iter()
+        .flat_map(|table| table.schema().partition_fields());
+    let levels = levels
+        .map(|field| field.name.as_str())
+        .chain(options.partition_by.iter().flat_map(|list| list.split(',')));
+    let levels: Vec<_> = levels.map(|name| name.trim().to_lowercase()).collect();
+    let placing = options
+        .set
+        .iter()
+        .filter(|(name, _)| levels.contains(&name.to_lowercase()));
+    placing.fold(format!("{action:?}"), |text, set| format!("{text} {set:?}"))
+}
+
+/// The other options that bear on the table that a load leaves.
+fn details(source: &Table, options: &LoadOptions) -> String {
+    let LoadOptions {
+        set,
+        as_of,
+        stored_as,
+        partition_by,
+        types_from,
+        compression,
+        on_drift,
+        ..
+    } = options;
+    let table = (
+        set,
+        as_of,
+        stored_as,
+        partition_by,
+        types_from,
+        compression,
+        on_drift,
+    );
+    format!("{table:?} {}", reading(source, options))
+}
+
+/// What decides the rows that the source's files are read as.
+fn reading(source: &Table, options: &LoadOptions) -> String {
+    let is_text = source
+        .files()
+        .iter()
+        .any(|file| file.write_options().is_none());
+    let dialect = is_text.then_some(&options.table.read);
+    let reading = (source.schema(), dialect, options.table.zone.to_string());
+    serde_json::to_string(&reading).expect("plain data")
 }
 
 /// A digest of the rows, which a file that is fetched again and a reordered stream both keep.

@@ -29,6 +29,9 @@ pub fn definition(name: &str, schema: &Schema, description: Option<&Description>
         name: table_name(name, description.is_some()),
         schema: schema.clone(),
         storage: description.map(Description::storage).unwrap_or_default(),
+        annotations: description
+            .map(|table| table.annotations.clone())
+            .unwrap_or_default(),
         ..CreateTable::default()
     }
 }

@@ -9,9 +9,23 @@ use crate::commit::{self, Changes, Snapshot, Transaction};
 use crate::format::Format;
 use crate::load::{LoadOptions, load_into};
 use crate::storage::Location;
-use crate::syntax::{CreateTable, DELIMITED, DELIMITERS, Select, Storage};
+use crate::syntax::{Annotations, CreateTable, DELIMITED, DELIMITERS, Select, Storage};
 use crate::value::{Field, Schema};
 use crate::{Error, Result};
+
+/// Properties in which Hive keeps its own books. Its `SHOW CREATE TABLE` prints them.
+const BOOKKEEPING: [&str; 10] = [
+    "transient_lastDdlTime",
+    "last_modified_by",
+    "last_modified_time",
+    "bucketing_version",
+    "COLUMN_STATS_ACCURATE",
+    "numFiles",
+    "numRows",
+    "rawDataSize",
+    "totalSize",
+    "spark.sql.create.version",
+];
 
 /// The description that a `CREATE TABLE` asks for. A clause that it could not keep is refused.
 pub(super) fn describe(table: &CreateTable, has_query: bool) -> Result<Description> {
@@ -20,7 +34,9 @@ pub(super) fn describe(table: &CreateTable, has_query: bool) -> Result<Descripti
     } = table;
     let description = Description::from_storage(schema.clone(), storage)?;
     let mut keys = storage.parameters.keys().chain(storage.properties.keys());
-    let unused = keys.find(|key| !has_effect(key, storage, description.format));
+    let unused = keys.find(|key| {
+        !has_effect(key, storage, description.format) && !BOOKKEEPING.contains(&key.as_str())
+    });
     let delimited =
         storage.serde.as_deref() == Some(DELIMITED) && description.format != Format::Hive;
     let two_formats = storage.provider.as_ref().is_some_and(|name| name != "hive")
@@ -47,6 +63,7 @@ pub(super) fn describe(table: &CreateTable, has_query: bool) -> Result<Descripti
     }
     Ok(Description {
         external: table.external,
+        annotations: table.annotations.clone(),
         ..description
     })
 }
@@ -186,7 +203,12 @@ impl Session {
         Ok(done(format!("Dropped {target}."), Some(outcome)))
     }
 
-    pub(super) fn add_columns(&self, name: &str, columns: Vec<Field>) -> Result<Reply> {
+    pub(super) fn add_columns(
+        &self,
+        name: &str,
+        columns: Vec<Field>,
+        annotations: Annotations,
+    ) -> Result<Reply> {
         let target = self.target(name)?;
         let transaction = Transaction::begin(&target)?;
         let mut description = description_of(transaction.snapshot())?.clone();
@@ -197,6 +219,10 @@ impl Session {
         let end = description.schema.data_fields().len();
         description.schema.fields.splice(end..end, columns);
         check_columns(&description.schema)?;
+        description
+            .annotations
+            .column_comments
+            .extend(annotations.column_comments);
         let outcome = transaction.commit(Changes {
             description: Some(description),
             ..Changes::default()

@@ -183,7 +183,11 @@ impl Session {
                 if_exists,
                 purge,
             } => self.drop_table(&table, if_exists, purge),
-            Statement::AddColumns { table, columns } => self.add_columns(&table, columns),
+            Statement::AddColumns {
+                table,
+                columns,
+                annotations,
+            } => self.add_columns(&table, columns, annotations),
             Statement::LoadData { path, local, into } => self.load_data(&path, local, &into),
             Statement::Insert { into, order, rows } => self.insert(&into, &order, &rows),
             Statement::Select(select) => self.select(&select).map(Reply::Rows),

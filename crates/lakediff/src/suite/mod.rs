@@ -1,6 +1,7 @@
 //! Many comparisons in one run: a suite file, or two whole databases.
 
 mod file;
+mod outputs;
 mod saved;
 mod template;
 
@@ -18,6 +19,7 @@ use crate::value::Side;
 use crate::{Context, Error, ErrorKind, Result, Runtime};
 
 const RESULTS: &str = "lakediff-results";
+const WITHHELD: &str = "the cause may quote a value, so it is only on standard error";
 
 /// How a suite is run.
 #[derive(clap::Args, Clone, Debug, Default, PartialEq)]
@@ -32,6 +34,9 @@ pub struct SuiteOptions {
     /// Directory that each result is saved in as it finishes [default: lakediff-results]
     #[arg(long, value_name = "DIR")]
     pub results: Option<PathBuf>,
+    /// Files that the caller is going to write, each with its flag. None may lie in a table.
+    #[arg(skip)]
+    pub reports: Vec<(&'static str, PathBuf)>,
 }
 
 /// Pairs of tables to compare.
@@ -67,6 +72,9 @@ pub struct Outcome {
     /// Why there is no report.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    /// An error that `--no-values` keeps out of the reports, since it may quote a value.
+    #[serde(skip)]
+    pub withheld: Option<String>,
     /// Whether it was kept from an earlier run.
     pub resumed: bool,
     pub report: Option<Report>,
@@ -111,6 +119,8 @@ impl Suite {
     pub fn run(&self, options: &SuiteOptions, runtime: &Runtime) -> Result<SuiteReport> {
         let cases = self.chosen(&options.only)?;
         let results = options.results.clone().unwrap_or(RESULTS.into());
+        let reports = options.reports.iter().map(|(flag, path)| (*flag, &**path));
+        self.check_outside(&Vec::from_iter(reports.chain([("--results", &*results)])))?;
         let saved = Saved::open(&results)?;
         let mut tables = Vec::with_capacity(cases.len());
         for case in cases {
@@ -185,12 +195,15 @@ impl Case {
 
     /// The outcome, and if it has a report, the fingerprint of all that the report depends on.
     fn run(&self, saved: Option<&Saved>, runtime: &Runtime) -> (Outcome, Option<String>) {
-        let failed = |status, message: String| {
+        let failed = |status, mut message: String| {
+            let withheld = (status == Status::Error && self.job.diff.no_values)
+                .then(|| std::mem::replace(&mut message, WITHHELD.to_owned()));
             (
                 Outcome {
                     name: self.name.clone(),
                     status,
                     message: Some(message),
+                    withheld,
                     resumed: false,
                     report: None,
                 },
@@ -257,6 +270,7 @@ impl Outcome {
             name: name.to_owned(),
             status,
             message: None,
+            withheld: None,
             resumed: false,
             report: Some(report),
         }

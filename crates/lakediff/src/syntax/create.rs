@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::Annotations;
 use super::cursor::Cursor;
-use super::statement::Statement;
 use crate::value::{Field, Schema, find_name};
 use crate::{Error, Result};
 
@@ -20,7 +20,9 @@ pub struct CreateTable {
     pub partition_by: Vec<String>,
     pub storage: Storage,
     pub location: Option<String>,
-    /// Clauses that change no column and no way of reading, such as `COMMENT` or `NOT NULL`.
+    /// Its comments and `NOT NULL` columns.
+    pub annotations: Annotations,
+    /// Clauses that a reader can pass over but a new table would not keep, such as `CLUSTERED BY`.
     pub remarks: Vec<&'static str>,
 }
 
@@ -73,24 +75,13 @@ pub fn parse_table(text: &str) -> Result<CreateTable> {
     if cursor.sees("CREATE TABLE") || cursor.sees("CREATE EXTERNAL") {
         table = cursor.create_table()?;
     } else {
-        let column = |cursor: &mut Cursor| cursor.column(&mut table.remarks);
-        let fields = match cursor.sees("(") {
-            true => cursor.group(column)?,
-            false => cursor.list(column)?,
-        };
-        table.schema = Schema::new(distinct(fields)?);
+        table.schema = Schema::new(distinct(cursor.columns(&mut table.annotations)?)?);
     }
     if table.schema.fields.is_empty() {
         return Err(cursor.expected("a list of columns"));
     }
     while cursor.eat(";") && cursor.eat("ALTER TABLE") {
-        let Statement::AddColumns {
-            table: name,
-            columns,
-        } = cursor.add_columns()?
-        else {
-            unreachable!("ALTER TABLE takes only ADD COLUMNS");
-        };
+        let (name, columns) = cursor.add_columns(&mut table.annotations)?;
         if !name.eq_ignore_ascii_case(&table.name) {
             return Err(Error::usage(format!(
                 "`{name}` is not the table that is created"
@@ -110,6 +101,7 @@ pub fn parse_table(text: &str) -> Result<CreateTable> {
 
 impl Cursor<'_> {
     pub(super) fn create_table(&mut self) -> Result<CreateTable> {
+        self.remarks.clear();
         self.expect("CREATE")?;
         let external = self.eat("EXTERNAL");
         self.expect("TABLE")?;
@@ -120,7 +112,7 @@ impl Cursor<'_> {
             ..CreateTable::default()
         };
         if self.sees("(") {
-            table.schema.fields = self.group(|cursor| cursor.column(&mut table.remarks))?;
+            table.schema.fields = self.columns(&mut table.annotations)?;
         }
         let mut seen = HashSet::new();
         // Spark takes the clauses in any order.
@@ -132,6 +124,7 @@ impl Cursor<'_> {
             self.clause(clause, &mut table)?;
         }
         table.schema.fields = distinct(table.schema.fields)?;
+        table.remarks = std::mem::take(&mut self.remarks);
         Ok(table)
     }
 
@@ -162,12 +155,9 @@ impl Cursor<'_> {
                 self.expect("INTO")?;
                 self.number::<u32>()?;
                 self.expect("BUCKETS")?;
-                table.remarks.push(clause);
+                self.remarks.push(clause);
             }
-            _ => {
-                self.string()?;
-                table.remarks.push(clause);
-            }
+            _ => table.annotations.comment = Some(self.string()?),
         }
         Ok(())
     }
@@ -177,7 +167,7 @@ impl Cursor<'_> {
         let fields = &mut table.schema.fields;
         let partitions = self.group(|cursor| {
             if !matches!(cursor.peek(1).1, "," | ")") {
-                return cursor.column(&mut table.remarks).map(Some);
+                return cursor.column(&mut table.annotations).map(Some);
             }
             let name = cursor.name()?;
             if fields.is_empty() {
@@ -195,16 +185,26 @@ impl Cursor<'_> {
         Ok(())
     }
 
-    pub(super) fn column(&mut self, remarks: &mut Vec<&'static str>) -> Result<Field> {
+    /// A list of columns, in parentheses or not.
+    pub(super) fn columns(&mut self, annotations: &mut Annotations) -> Result<Vec<Field>> {
+        let column = |cursor: &mut Self| cursor.column(annotations);
+        match self.sees("(") {
+            true => self.group(column),
+            false => self.list(column),
+        }
+    }
+
+    fn column(&mut self, annotations: &mut Annotations) -> Result<Field> {
         let name = self.name()?;
         self.eat(":");
         let ty = self.data_type()?;
         loop {
             if self.eat("NOT NULL") {
-                remarks.push("NOT NULL");
+                annotations.not_null.insert(name.to_lowercase());
             } else if self.eat("COMMENT") {
-                self.string()?;
-                remarks.push("COMMENT");
+                annotations
+                    .column_comments
+                    .insert(name.to_lowercase(), self.string()?);
             } else {
                 return Ok(Field::new(name, ty));
             }
@@ -267,10 +267,11 @@ mod tests {
         let CreateTable {
             name,
             storage,
-            remarks,
+            annotations,
             ..
         } = table.unwrap();
-        assert_eq!((name.as_str(), remarks), ("sales.t", vec!["COMMENT"]));
+        assert_eq!(name, "sales.t");
+        assert_eq!(annotations.column_comments["金额"], "é");
         assert_eq!(storage.parameters["field.delim"], "\u{1}");
         assert_eq!(storage.parameters["serialization.null.format"], "");
         assert_eq!(storage.properties["skip.header.line.count"], "1");

@@ -28,6 +28,8 @@ pub(super) struct Cursor<'a> {
     /// Ends with [`Lexeme::End`], which is never passed.
     lexemes: Vec<(Lexeme, Range<usize>, Location)>,
     next: usize,
+    /// The clauses passed so far that no table would keep. See [`CreateTable::remarks`](super::CreateTable::remarks).
+    pub remarks: Vec<&'static str>,
 }
 
 impl<'a> Cursor<'a> {
@@ -67,6 +69,7 @@ impl<'a> Cursor<'a> {
             text,
             lexemes,
             next: 0,
+            remarks: Vec::new(),
         })
     }
 

@@ -4,6 +4,7 @@
 //! grammar of their own here, which names what it accepts. A general parser would accept hundreds
 //! of clauses, and each one that we forgot to check for would be dropped without a word.
 
+mod annotations;
 mod create;
 mod cursor;
 mod dialect;
@@ -15,6 +16,7 @@ pub(crate) mod spark;
 mod statement;
 mod types;
 
+pub use annotations::Annotations;
 pub use create::{CreateTable, Storage, parse_columns, parse_table};
 pub(crate) use create::{DELIMITED, DELIMITERS};
 pub use dialect::HiveSql;

@@ -3,29 +3,36 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use super::Annotations;
 use super::create::{CreateTable, DELIMITED, DELIMITERS, Storage};
 use crate::value::Field;
 
 impl fmt::Display for CreateTable {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self {
-            schema, storage, ..
+            schema,
+            storage,
+            annotations,
+            ..
         } = self;
         let external = if self.external { "EXTERNAL " } else { "" };
         let name: Vec<_> = self.name.split('.').map(quoted).collect();
         write!(out, "CREATE {external}TABLE {}", name.join("."))?;
         if !schema.data_fields().is_empty() {
-            write!(out, " {}", columns(schema.data_fields()))?;
+            write!(out, " {}", columns(schema.data_fields(), annotations))?;
         }
         // Spark wants `USING` before every other clause, and Hive wants the rest in this order.
         if let Some(provider) = &storage.provider {
             write!(out, "\nUSING {provider}")?;
         }
+        if let Some(comment) = &annotations.comment {
+            write!(out, "\nCOMMENT {}", string(comment))?;
+        }
         if schema.partition_columns > 0 {
             write!(
                 out,
                 "\nPARTITIONED BY {}",
-                columns(schema.partition_fields())
+                columns(schema.partition_fields(), annotations)
             )?;
         }
         row_format(storage, out)?;
@@ -77,12 +84,17 @@ fn properties(
     }
 }
 
-fn columns(fields: &[Field]) -> String {
-    block(
-        fields
-            .iter()
-            .map(|field| format!("{} {}", quoted(&field.name), field.ty)),
-    )
+fn columns(fields: &[Field], annotations: &Annotations) -> String {
+    block(fields.iter().map(|field| {
+        let mut line = format!("{} {}", quoted(&field.name), field.ty);
+        line.extend(annotations.is_required(field).then_some(" NOT NULL"));
+        line.extend(
+            annotations
+                .comment_of(field)
+                .map(|text| format!(" COMMENT {}", string(text))),
+        );
+        line
+    }))
 }
 
 fn block(lines: impl Iterator<Item = String>) -> String {
@@ -116,7 +128,7 @@ mod tests {
               escaped by '\\' collection items terminated by '\t' null defined as '\'\\N'
               stored as textfile location 's3a://b/it''s' tblproperties ('k'='v')",
             "create table t (a int, p int) using csv options (header true, sep ';') partitioned by (p)",
-            "create table t (a string) row format serde 'x.Y' with serdeproperties ('q'='\"')",
+            "create table t (a string not null comment 'it''s') comment 'x' row format serde 'x.Y' with serdeproperties ('q'='\"')",
         ] {
             let table = parse_table(text).unwrap();
             assert_eq!(parse_table(&table.to_string()).unwrap(), table, "{table}");

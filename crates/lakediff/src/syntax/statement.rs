@@ -1,5 +1,6 @@
 //! The statements that `lakediff sql` runs.
 
+use super::Annotations;
 use super::create::CreateTable;
 use super::cursor::Cursor;
 use super::literal::Literal;
@@ -25,6 +26,7 @@ pub enum Statement {
     AddColumns {
         table: String,
         columns: Vec<Field>,
+        annotations: Annotations,
     },
     LoadData {
         path: String,
@@ -158,7 +160,18 @@ impl Cursor<'_> {
                     purge: self.eat("PURGE"),
                 }
             } else if self.eat("ALTER TABLE") {
-                self.add_columns()?
+                self.remarks.clear();
+                let mut annotations = Annotations::default();
+                let (table, columns) = self.add_columns(&mut annotations)?;
+                if !annotations.not_null.is_empty() || !self.remarks.is_empty() {
+                    let refusal = "an added column is NULL in the old rows, so leave NOT NULL out";
+                    return Err(self.locate(Error::unsupported(refusal)));
+                }
+                Statement::AddColumns {
+                    table,
+                    columns,
+                    annotations,
+                }
             } else if self.eat("LOAD DATA") {
                 let local = self.eat("LOCAL");
                 self.expect("INPATH")?;
@@ -223,17 +236,16 @@ impl Cursor<'_> {
         )))
     }
 
-    pub(super) fn add_columns(&mut self) -> Result<Statement> {
+    /// What follows `ALTER TABLE`: the table's name, and its new columns.
+    pub(super) fn add_columns(
+        &mut self,
+        annotations: &mut Annotations,
+    ) -> Result<(String, Vec<Field>)> {
         let table = self.dotted_name()?;
         if !self.eat("ADD COLUMNS") && !self.eat("ADD COLUMN") {
             return Err(self.refusal(ALTER));
         }
-        let column = |cursor: &mut Self| Ok(Field::new(cursor.name()?, cursor.data_type()?));
-        let columns = match self.sees("(") {
-            true => self.group(column)?,
-            false => self.list(column)?,
-        };
-        Ok(Statement::AddColumns { table, columns })
+        Ok((table, self.columns(annotations)?))
     }
 
     fn destination(&mut self, overwrite: bool) -> Result<Destination> {

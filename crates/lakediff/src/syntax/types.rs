@@ -68,7 +68,9 @@ impl Cursor<'_> {
         };
         self.eat(":");
         let ty = self.type_at(depth)?;
-        self.eat("not null");
+        if self.eat("not null") {
+            self.remarks.push("NOT NULL inside a struct");
+        }
         if self.eat("comment") {
             self.string()?;
         }

@@ -36,6 +36,8 @@ impl Table {
         let sample = open_files(sample.into_iter().collect(), runtime)?;
         let every_file = files.iter().chain(&sample);
         let stored = data_columns(every_file, &declared, &partition_fields, &mut notes)?;
+        // A Delta log gives each file's partition, whatever the file holds.
+        let checks_twins = !options.trust_partitions && !matches!(declared, Declared::Logged(..));
         let (mut fields, file_zone) = match declared {
             Declared::Logged(schema, _) => (schema.data_fields().to_vec(), Zone::default()),
             _ => (stored.clone(), options.zone.clone()),
@@ -52,6 +54,7 @@ impl Table {
             predicate: options.r#where.clone(),
             zone: options.zone.clone(),
             file_zone,
+            checks_twins,
         };
         notes.extend(file_notes(&files));
         Ok(Self {

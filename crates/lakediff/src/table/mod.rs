@@ -21,6 +21,7 @@ mod plan;
 mod read;
 mod select;
 mod stream;
+mod twins;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -88,6 +89,8 @@ struct Outline {
     zone: Zone,
     /// For a file whose timestamps are on another clock than the table's.
     file_zone: Zone,
+    /// Whether a partition column that a file also stores has to hold its directory's value.
+    checks_twins: bool,
 }
 
 /// A piece of a file that one thread reads alone.

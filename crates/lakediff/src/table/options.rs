@@ -30,6 +30,9 @@ pub struct TableOptions {
         help_heading = "Reading"
     )]
     pub zone: Zone,
+    /// Read a partition column from directory names even where the files store other values of it
+    #[arg(long, help_heading = "Reading", hide_short_help = true)]
+    pub trust_partitions: bool,
     /// Where names are looked up.
     #[command(flatten)]
     pub catalog: CatalogOptions,
@@ -62,6 +65,12 @@ impl TableOptions {
                 "schema" => options.schema = text,
                 "where" => options.r#where = text.filter(|text| !text.is_empty()),
                 "timezone" => options.zone = value.parse()?,
+                "trust-partitions" | "trust_partitions" => {
+                    let trusts = value
+                        .parse()
+                        .map_err(|_| Error::usage("expected true or false"));
+                    options.trust_partitions = trusts.at(key)?;
+                }
                 "warehouse" => {
                     (options.catalog.warehouse, options.catalog.metastore) = (text, None)
                 }

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use arrow_array::{ArrayRef, BooleanArray, NullArray};
 
 use super::guard::decoding;
-use super::{DataFile, Split, Table};
+use super::{DataFile, Split, Table, twins};
 use crate::format::FileReader;
-use crate::value::{Batch, Batches, Type, Value, constant, convert};
+use crate::value::{Batch, Batches, Field, Type, Value, constant, convert, find_name};
 use crate::{Context, Error, Result};
 
 /// Where a column of the table's batch comes from.
@@ -21,7 +21,9 @@ enum Origin<'a> {
     /// The file does not have it.
     Missing,
     /// The partition, with the longest array of its value so far.
-    Constant(&'a Type, &'a Value, Option<ArrayRef>),
+    Constant(&'a Field, &'a Value, Option<ArrayRef>),
+    /// The same, once this column of the file's batch is found to agree with it.
+    Twin(usize, &'a Type, &'a Field, &'a Value),
 }
 
 /// The batches of a file's split, on their way to being the table's.
@@ -55,20 +57,29 @@ impl Table {
         let split = &self.splits[split];
         let (file, reader) = self.reader(split);
         let filter = self.filter.iter().filter(|_| rows.is_none());
-        let (mut wanted, mut places) = (Vec::new(), vec![None; reader.schema().fields.len()]);
+        let own = &reader.schema().fields;
+        let (mut wanted, mut places) = (Vec::new(), vec![None; own.len()]);
+        let mut place = |position: usize| {
+            *places[position].get_or_insert_with(|| {
+                wanted.push(position);
+                wanted.len() - 1
+            })
+        };
         let origin = |&column: &usize| match file.positions.get(column) {
-            None => self.constant(split, column),
-            Some(None) => Origin::Missing,
-            Some(&Some(position)) => {
-                let place = *places[position].get_or_insert_with(|| {
-                    wanted.push(position);
-                    wanted.len() - 1
-                });
-                match &reader.schema().fields[position].ty {
-                    ty if *ty == self.outline.stored[column].ty => Origin::Stored(place),
-                    ty => Origin::Converted(place, ty, column),
+            None => {
+                let (field, value) = self.partition_value(split, column);
+                match find_name(own, &field.name) {
+                    Some(twin) if self.outline.checks_twins && own[twin].ty != Type::Null => {
+                        Origin::Twin(place(twin), &own[twin].ty, field, value)
+                    }
+                    _ => Origin::Constant(field, value, None),
                 }
             }
+            Some(None) => Origin::Missing,
+            Some(&Some(position)) => match &own[position].ty {
+                ty if *ty == self.outline.stored[column].ty => Origin::Stored(place(position)),
+                ty => Origin::Converted(place(position), ty, column),
+            },
         };
         let needed = columns
             .iter()
@@ -108,7 +119,10 @@ impl Table {
                 wanted.push(span.clone());
                 Origin::Stored(wanted.len() - 1)
             }
-            false => self.constant(split, span.start),
+            false => {
+                let (field, value) = self.partition_value(split, span.start);
+                Origin::Constant(field, value, None)
+            }
         };
         let origins = spans.iter().map(origin).collect();
         let batches = decoding(self.place(split), || {
@@ -176,12 +190,12 @@ impl Table {
         }
     }
 
-    fn constant(&self, split: &Split, column: usize) -> Origin<'_> {
+    fn partition_value(&self, split: &Split, column: usize) -> (&Field, &Value) {
         let partition = split
             .partition
             .expect("a partitioned table's split has one");
         let value = &self.partitions[partition].values[column - self.outline.stored.len()];
-        Origin::Constant(&self.schema().fields[column].ty, value, None)
+        (&self.schema().fields[column], value)
     }
 }
 
@@ -245,8 +259,13 @@ impl Reading<'_> {
             }
             Origin::Missing => Ok(Arc::new(NullArray::new(rows)) as ArrayRef),
             Origin::Constant(_, _, Some(made)) if made.len() >= rows => Ok(made.slice(0, rows)),
-            Origin::Constant(ty, value, made) => {
-                Ok(made.insert(constant(ty, value, rows)?).clone())
+            Origin::Constant(field, value, made) => {
+                Ok(made.insert(constant(&field.ty, value, rows)?).clone())
+            }
+            Origin::Twin(place, ty, field, value) => {
+                let zone = &table.outline.file_zone;
+                twins::check(&batch.columns[*place], ty, field, value, zone)?;
+                constant(&field.ty, value, rows)
             }
         };
         batch.columns = self.origins.iter_mut().map(column).collect::<Result<_>>()?;

@@ -152,6 +152,7 @@ impl Table {
             predicate: None,
             zone: Zone::default(),
             file_zone: Zone::default(),
+            checks_twins: false,
         };
         let mut table = Self::new(
             outline,
@@ -187,6 +188,7 @@ impl Table {
             predicate: options.r#where.clone(),
             zone: options.zone.clone(),
             file_zone: options.zone.clone(),
+            checks_twins: false,
         };
         let batches = batches.into_iter().map(|batch| Ok((None, batch?)));
         let held = Held::collect(schema, batches, room, runtime).at(name)?;

@@ -18,6 +18,7 @@ mod scalar;
 mod tests;
 mod types;
 mod unfit;
+mod unlike;
 mod widen;
 mod zone;
 
@@ -30,8 +31,10 @@ pub(crate) use forms::{list_of, relabel, struct_of};
 pub use import::import;
 pub use infer::Inference;
 pub use number::Number;
+pub(crate) use number::float_ordinal;
 pub use scalar::Value;
 pub use types::{Clock, Field, Schema, Spelling, Type, find_name};
 pub use unfit::Unfit;
+pub(crate) use unlike::rows_unlike;
 pub use widen::{counterpart, widen};
 pub use zone::Zone;

@@ -154,3 +154,12 @@ impl Number {
             .unwrap_or(Self::Float(roughly))
     }
 }
+
+/// A key that orders floats as Spark does: -0.0 is 0.0, and NaN is the greatest.
+pub(crate) fn float_ordinal(value: f64) -> i128 {
+    match value.is_nan() {
+        true => i128::MAX,
+        false if value < 0.0 => -i128::from((-value).to_bits()),
+        false => i128::from(value.abs().to_bits()),
+    }
+}

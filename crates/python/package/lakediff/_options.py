@@ -47,6 +47,7 @@ class Reading(Resources, total=False):
     map_key_delimiter: str | None
     schema: str | None
     where: str | None
+    trust_partitions: bool
     timezone: str | None
     warehouse: Path | None
     metastore: str | None

@@ -1,8 +1,8 @@
 //! What the metastore's tables and partitions mean.
 
 use super::fields::{column, partition, serde, storage, table};
-use super::spark;
 use super::wire::{Properties, Struct, Value};
+use super::{annotations, spark};
 use crate::catalog::layout::NULL_PARTITION;
 use crate::catalog::{Description, read_options};
 use crate::format::{Format, ReadOptions};
@@ -67,6 +67,7 @@ pub(super) fn description(entry: &Struct) -> Result<Description> {
         && properties
             .get(spark::PARTITION_PROVIDER)
             .is_none_or(|by| by != "catalog");
+    described.annotations = annotations::read(entry).within(&described.schema.fields);
     described.native = Some(entry.to_native());
     Ok(described)
 }

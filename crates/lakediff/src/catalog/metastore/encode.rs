@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::fields::{column, partition, serde, storage, table};
 use super::wire::{Properties, Struct};
-use super::{client, decode, spark};
+use super::{annotations, client, decode, spark};
 use crate::catalog::formats::codec_property;
 use crate::catalog::layout::NULL_PARTITION;
 use crate::catalog::{Description, Partition, Registered, TableName, storage_of};
@@ -38,6 +38,9 @@ const SPARK_ONLY: Classes = [
     "org.apache.hadoop.mapred.SequenceFileInputFormat",
     "org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat",
 ];
+
+/// The characters that the metastore's own database takes in a column's comment.
+const COMMENT_LENGTH: usize = 256;
 
 const STATISTICS: [&str; 6] = [
     "COLUMN_STATS_ACCURATE",
@@ -120,7 +123,7 @@ pub(super) fn new_table(name: &TableName, wanted: &Registered) -> Result<Struct>
         return altered_table(entry, wanted);
     }
     let mut properties = Properties::new();
-    spark::write_schema(&mut properties, &described.schema)?;
+    spark::write_schema(&mut properties, &described.schema, &described.annotations)?;
     if described.external {
         properties.insert("EXTERNAL".into(), "TRUE".into());
     }
@@ -145,7 +148,11 @@ pub(super) fn new_table(name: &TableName, wanted: &Registered) -> Result<Struct>
         .with(table::STORAGE, descriptor)
         .with(
             table::PARTITION_KEYS,
-            columns(described.schema.partition_fields(), &Struct::default(), 0),
+            columns(
+                described.schema.partition_fields(),
+                described,
+                &Struct::default(),
+            ),
         )
         .with(table::PROPERTIES, properties);
     write_storage(&mut entry, wanted);
@@ -172,6 +179,7 @@ pub(super) fn altered_table(mut entry: Struct, wanted: &Registered) -> Result<St
         Some(saved) => {
             let mut properties = entry.properties(table::PROPERTIES);
             properties.retain(|key, _| !spark::is_schema_key(key) && !is_format_key(key));
+            annotations::write(&mut properties, &described.annotations);
             let old = saved.properties(table::PROPERTIES).into_iter();
             properties
                 .extend(old.filter(|(key, _)| spark::is_schema_key(key) || is_format_key(key)));
@@ -194,7 +202,7 @@ pub(super) fn altered_table(mut entry: Struct, wanted: &Registered) -> Result<St
 /// schema still says what the table is.
 pub(super) fn without_columns(entry: &Struct, described: &Description) -> Result<Struct> {
     let mut properties = entry.properties(table::PROPERTIES);
-    spark::write_schema(&mut properties, &described.schema)?;
+    spark::write_schema(&mut properties, &described.schema, &described.annotations)?;
     let descriptor = entry
         .child(table::STORAGE)
         .clone()
@@ -286,28 +294,37 @@ fn write_columns(entry: &mut Struct, described: &Description) -> Result<()> {
         described.schema.data_fields()
     };
     let descriptor = entry.child(table::STORAGE);
-    let listed = columns(fields, descriptor, storage::COLUMNS);
+    let listed = columns(fields, described, descriptor);
     entry.set(
         table::STORAGE,
         descriptor.clone().with(storage::COLUMNS, listed),
     );
     let mut properties = entry.properties(table::PROPERTIES);
     if is_spark_only(entry) || properties.keys().any(|key| spark::is_schema_key(key)) {
-        spark::write_schema(&mut properties, &described.schema)?;
+        spark::write_schema(&mut properties, &described.schema, &described.annotations)?;
     }
+    annotations::write(&mut properties, &described.annotations);
     entry.set(table::PROPERTIES, properties);
     Ok(())
 }
 
-/// The entries of `fields`. Those that `old` lists under `id` keep their comments.
-fn columns(fields: &[Field], old: &Struct, id: i16) -> Vec<Struct> {
+/// The entries of `fields`. Those that the storage descriptor `old` lists keep what else they have.
+fn columns(fields: &[Field], described: &Description, old: &Struct) -> Vec<Struct> {
     let entry = |field: &Field| {
         let name = field.name.to_lowercase();
-        let known = old.structs(id).find(|old| old.text(column::NAME) == name);
-        let entry = known
+        let known = old
+            .structs(storage::COLUMNS)
+            .find(|old| old.text(column::NAME) == name);
+        let mut entry = known
             .cloned()
             .unwrap_or_default()
             .with(column::NAME, name.as_str());
+        if let Some(comment) = described.annotations.comment_of(field) {
+            entry.set(
+                column::COMMENT,
+                format!("{comment:.COMMENT_LENGTH$}").as_str(),
+            );
+        }
         entry.with(column::TYPE, field.ty.to_string().as_str())
     };
     fields.iter().map(entry).collect()

@@ -48,4 +48,5 @@ pub(super) mod serde {
 pub(super) mod column {
     pub const NAME: i16 = 1;
     pub const TYPE: i16 = 2;
+    pub const COMMENT: i16 = 3;
 }

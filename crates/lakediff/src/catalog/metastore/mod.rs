@@ -1,5 +1,6 @@
 //! The Hive Metastore, 2.3 to 4, through the calls that all those versions have.
 
+mod annotations;
 mod client;
 mod decode;
 mod encode;

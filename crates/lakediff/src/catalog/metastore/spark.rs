@@ -4,8 +4,8 @@
 use serde_json::{Value as Json, json};
 
 use super::wire::Properties;
-use crate::syntax::parse_type;
 use crate::syntax::spark::{CHAR_TYPE, write_field};
+use crate::syntax::{Annotations, parse_type};
 use crate::value::{Field, Schema, Type, find_name};
 use crate::{Context, Error, Result};
 
@@ -33,22 +33,35 @@ pub(super) fn read_schema(properties: &Properties) -> Result<Option<Schema>> {
     }))
 }
 
-/// Replaces the columns. One that keeps its name keeps its comment and its other metadata.
-pub(super) fn write_schema(properties: &mut Properties, schema: &Schema) -> Result<()> {
+/// The name and the comment of each column. The comment of one that has none is empty.
+pub(super) fn read_comments(properties: &Properties) -> Vec<(String, String)> {
+    let document = document(properties).ok().flatten().unwrap_or_default();
+    let text = |value: &Json| value.as_str().unwrap_or_default().to_owned();
+    let fields = document["fields"].as_array().into_iter().flatten();
+    fields
+        .map(|field| (text(&field["name"]), text(&field["metadata"]["comment"])))
+        .collect()
+}
+
+/// Replaces the columns. One that keeps its name and type keeps its metadata.
+pub(super) fn write_schema(
+    properties: &mut Properties,
+    schema: &Schema,
+    annotations: &Annotations,
+) -> Result<()> {
     let old = document(properties)?.unwrap_or_default();
     let old = old["fields"].as_array().map_or(&[][..], Vec::as_slice);
     let fields = schema.fields.iter().map(|field| {
-        let mut new = write_field(field);
-        match old.iter().find(|old| old["name"] == field.name) {
-            Some(old) if read_field(old).is_ok_and(|old| old.ty.same_as(&field.ty)) => {
-                return old.clone();
+        let is_same = |old: &&Json| {
+            old["name"] == field.name && read_field(old).is_ok_and(|old| old.ty.same_as(&field.ty))
+        };
+        old.iter().find(is_same).cloned().unwrap_or_else(|| {
+            let mut new = write_field(field);
+            if let Some(comment) = annotations.comment_of(field) {
+                new["metadata"]["comment"] = comment.into();
             }
-            Some(old) if old["metadata"]["comment"].is_string() => {
-                new["metadata"]["comment"] = old["metadata"]["comment"].clone();
-            }
-            _ => {}
-        }
-        new
+            new
+        })
     });
     let text = json!({"type": "struct", "fields": fields.collect::<Vec<_>>()}).to_string();
 
@@ -162,7 +175,7 @@ mod tests {
         ));
         let schema = schema.unwrap();
         let mut properties = Properties::from([(SCHEMA.into(), "{}".into())]);
-        write_schema(&mut properties, &schema).unwrap();
+        write_schema(&mut properties, &schema, &Annotations::default()).unwrap();
         assert!(properties.len() > 5 && properties.values().all(|part| part.len() <= PART_LENGTH));
         assert_eq!(read_schema(&properties).unwrap(), Some(schema));
 

@@ -10,6 +10,16 @@ use crate::table::{DataFile, Table};
 use crate::value::{Clock, Type, convert};
 use crate::{Error, Result, Runtime};
 
+/// The options that imitate a table's newest file, of those that show the most columns.
+pub(super) fn model(table: &Table) -> Option<WriteOptions> {
+    let width = |file: &DataFile| file.schema().map_or(0, |schema| schema.fields.len());
+    let models =
+        (table.files().iter()).filter_map(|file| Some((width(file), file.write_options()?)));
+    models
+        .max_by_key(|(width, _)| *width)
+        .map(|(_, model)| model)
+}
+
 /// Like the table's `model` file if it has one, so that other engines meet nothing new in it.
 pub(super) fn write_options(
     table: &Description,
@@ -38,6 +48,7 @@ pub(super) fn write_options(
             .or(table.compression.clone())
             .or(model.compression.clone()),
         zone: options.table.zone.clone(),
+        for_spreadsheets: false,
         ..model
     }
 }
@@ -45,19 +56,18 @@ pub(super) fn write_options(
 /// Refuses to put files beside ones that store a column in a way that ours would not.
 ///
 /// Other engines take a table's types from one file, and then misread or reject the rest.
-pub(super) fn check_imitable(
-    table: &Table,
-    model: Option<&WriteOptions>,
-    options: &LoadOptions,
-) -> Result<()> {
+pub(super) fn check_imitable(table: &Table, options: &LoadOptions) -> Result<()> {
     let replaces_all = options.mode == Mode::Overwrite && table.schema().partition_columns == 0;
-    match model
-        .and_then(|model| model.unmatched.as_ref())
-        .filter(|_| !replaces_all)
-    {
+    let odd = |file: &DataFile| {
+        Some((
+            file.file()?.location.clone(),
+            file.write_options()?.unmatched?,
+        ))
+    };
+    match table.files().iter().find_map(odd).filter(|_| !replaces_all) {
         None => Ok(()),
-        Some(column) => Err(Error::refused(format!(
-            "the table's files store `{column}` as a Parquet type that lakediff does not write (unsigned, of fixed length, \
+        Some((file, column)) => Err(Error::refused(format!(
+            "{file} stores `{column}` as a Parquet type that lakediff does not write (unsigned, of fixed length, \
              a duration, or a time unit of its own), and other engines misread a mix; first load the table into itself \
              with --mode replace, which gives it Spark's types"
         ))),

@@ -110,6 +110,8 @@ pub(super) fn describe(
         partition_columns: partition.len(),
     };
     check(&schema, source)?;
+    let annotations = template.map(|template| template.annotations.clone());
+    new.annotations = annotations.unwrap_or_default().within(&schema.fields);
     new.schema = schema;
     Ok(new)
 }

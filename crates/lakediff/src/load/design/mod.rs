@@ -13,7 +13,7 @@ use crate::catalog::{Description, Target};
 
 use crate::format::{Format, WriteOptions};
 use crate::schema::{Change, ChangeKind, MatchOptions, find_column, find_columns, match_columns};
-use crate::table::{DataFile, Table};
+use crate::table::Table;
 use crate::value::{Clock, Field, Pair, Schema, Type, Value, find_name};
 use crate::{Context, Error, Result, Runtime};
 
@@ -31,6 +31,8 @@ pub(super) struct Design {
     pub write: WriteOptions,
     /// One for each column.
     pub feeds: Vec<Feed>,
+    /// The columns that are `NOT NULL`.
+    pub required: Vec<usize>,
     /// The value of each partition column that is static.
     pub statics: Vec<Option<Value>>,
     /// The columns and fields whose change is a change of the row. Both positions are the table's.
@@ -56,16 +58,14 @@ impl Design {
         options: &LoadOptions,
         runtime: &Runtime,
     ) -> Result<Result<Self, Drifted>> {
-        // New files are made like the newest one, so that other engines meet no other physical types.
-        let model =
-            table.and_then(|table| table.files().iter().rev().find_map(DataFile::write_options));
+        let model = table.and_then(files::model);
         let old = describe(table, declared, model.as_ref(), options)?;
         let given = Given::new(options, old.as_ref().map(|old| &old.schema))?;
         let kept = table
             .filter(|_| options.mode != Mode::Replace)
             .zip(old.as_ref());
         if let Some((table, _)) = kept {
-            files::check_imitable(table, model.as_ref(), options)?;
+            files::check_imitable(table, options)?;
         }
         let mut new = match kept {
             None => fresh::describe(source, old.as_ref(), &given, options, runtime)?,
@@ -91,6 +91,9 @@ impl Design {
         let write = files::write_options(&new, model, target, options);
         let mut design = Self {
             feeds: vec![Feed::Missing; schema.fields.len()],
+            required: (0..schema.fields.len())
+                .filter(|&at| new.annotations.is_required(&schema.fields[at]))
+                .collect(),
             statics: vec![None; schema.partition_columns],
             compared: Vec::new(),
             key: Vec::new(),
@@ -218,7 +221,7 @@ impl Design {
     fn check_partitions(&self, options: &LoadOptions) -> Result<()> {
         let columns = self.schema.partition_fields();
         let feeds = &self.feeds[self.schema.data_fields().len()..];
-        let merges = matches!(options.mode, Mode::Merge | Mode::History);
+        let merges = options.mode.merges();
         if let Some((Field { name, .. }, _)) = columns
             .iter()
             .zip(feeds)

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::rank::Rank;
+use super::rank::{Place, Rank, whole_values};
 use super::scan::{Record, Records};
 use crate::diff::Buckets;
 use crate::load::job::Job;
@@ -138,10 +138,17 @@ fn decide_bucket(job: &Job, records: &Records, bucket: usize) -> Result<Lists> {
             ranks.extend(run.iter().map(|ranked| ([split, ranked.row], ranked.rank)))
         })?;
     }
+    let keys = || source.chunk_by(|one, other| one.record.key == other.record.key);
+    let is_cut = |row: &&Row| ranks.get(&row.place()).is_some_and(Rank::is_cut);
+    let tied = (keys().filter(|rows| rows.len() > 1 && !ranks.is_empty()))
+        .map(|rows| greatest(rows.iter().collect(), |place| ranks.get(&place)))
+        .filter(|rows| rows.len() > 1);
+    let whole = whole_values(job, tied.flatten().filter(is_cut).map(Row::place))?;
+
     let mut lists = Lists::default();
     lists.totals.in_scope = table.iter().map(|row| u64::from(row.record.in_scope)).sum();
     let mut rest = table.as_slice();
-    for new in source.chunk_by(|one, other| one.record.key == other.record.key) {
+    for new in keys() {
         let key = new[0].record.key;
         let (missing, later) =
             rest.split_at(rest.iter().take_while(|row| row.record.key < key).count());
@@ -158,7 +165,7 @@ fn decide_bucket(job: &Job, records: &Records, bucket: usize) -> Result<Lists> {
                 lists.delete(old.get(new.len()..).unwrap_or_default());
             }
             false => lists.update(
-                choose(job, new, &ranks)?,
+                choose(job, new, |place| (ranks.get(&place), whole.get(&place)))?,
                 old,
                 job.design.versions.is_some(),
             ),
@@ -169,7 +176,7 @@ fn decide_bucket(job: &Job, records: &Records, bucket: usize) -> Result<Lists> {
 }
 
 impl Row {
-    fn place(&self) -> [u32; 2] {
+    fn place(&self) -> Place {
         [self.split, self.record.row]
     }
 }
@@ -216,17 +223,19 @@ impl Lists {
     }
 }
 
+/// Those of some rows that come last in an order.
+fn greatest<T: Ord>(mut rows: Vec<&Row>, order: impl Fn(Place) -> T) -> Vec<&Row> {
+    let last = rows.iter().map(|row| order(row.place())).max();
+    rows.retain(|row| Some(order(row.place())) == last);
+    rows
+}
+
 /// The one of the source's rows with a key that stands for them all.
-fn choose<'r>(job: &Job, rows: &'r [Row], ranks: &HashMap<[u32; 2], Rank>) -> Result<&'r Row> {
+fn choose<'r, T: Ord>(job: &Job, rows: &'r [Row], order: impl Fn(Place) -> T) -> Result<&'r Row> {
     if let [only] = rows {
         return Ok(only);
     }
-    let latest = rows
-        .iter()
-        .map(|row| ranks.get(&row.place()))
-        .max()
-        .flatten();
-    let mut tied = rows.iter().filter(|row| ranks.get(&row.place()) == latest);
+    let mut tied = greatest(rows.iter().collect(), order).into_iter();
     let first = tied.next().expect("the greatest is among them");
     if tied.all(|row| row.record.values == first.record.values) {
         return Ok(first);

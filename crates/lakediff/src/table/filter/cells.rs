@@ -7,17 +7,8 @@ use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, types};
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::DataType;
 
-use crate::value::{civil, nanos_per};
+use crate::value::{civil, float_ordinal, nanos_per};
 use crate::{Error, Result};
-
-/// A key that orders floats as Spark does: -0.0 is 0.0, and NaN is the greatest.
-pub(super) fn float_ordinal(value: f64) -> i128 {
-    match value.is_nan() {
-        true => i128::MAX,
-        false if value < 0.0 => -i128::from((-value).to_bits()),
-        false => i128::from(value.abs().to_bits()),
-    }
-}
 
 /// Tests each cell as an integer: a decimal's units, a [`float_ordinal`], or nanoseconds.
 pub(super) fn ordinals(array: &dyn Array, test: &impl Fn(i128) -> bool) -> Result<BooleanBuffer> {

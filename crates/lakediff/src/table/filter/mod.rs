@@ -15,7 +15,7 @@ use arrow_schema::{DataType, SortOptions};
 use arrow_string::like::{ilike, like};
 
 use self::probe::{Outcome, Probe, read_as, unpadded};
-use crate::value::{Type, Value, Zone, plain};
+use crate::value::{Type, Value, Zone, float_ordinal, plain};
 use crate::{Context, Error, Result};
 
 /// A predicate whose names and constants have been resolved.
@@ -157,8 +157,8 @@ impl Filter {
         let order = arrow_ord::ord::make_comparator(&left, &right, SortOptions::default())?;
         let passed = BooleanBuffer::collect_bool(left.len(), |row| {
             let float = |side: &ArrayRef| match Value::at(side, common, row) {
-                Value::Float(value) => cells::float_ordinal(value.into()),
-                Value::Double(value) => cells::float_ordinal(value),
+                Value::Float(value) => float_ordinal(value.into()),
+                Value::Double(value) => float_ordinal(value),
                 _ => 0,
             };
             relations.contains(

@@ -6,10 +6,10 @@ use std::cmp::Ordering;
 use arrow_array::ArrayRef;
 use arrow_buffer::BooleanBuffer;
 
-use super::cells::{self, float_ordinal};
+use super::cells;
 use super::number::Number;
 use crate::syntax::Constant;
-use crate::value::{Clock, Spelling, Type, Value, Zone, convert};
+use crate::value::{Clock, Spelling, Type, Value, Zone, convert, float_ordinal};
 use crate::{Error, Result};
 
 /// Constants of one kind, and where a cell has to lie among them.

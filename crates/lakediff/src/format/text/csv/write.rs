@@ -1,4 +1,4 @@
-//! Writes CSV for spreadsheets: text that one would run as a formula gets an apostrophe before it.
+//! Writes CSV. For spreadsheets, text that one would run as a formula gets an apostrophe before it.
 
 use arrow_array::ArrayRef;
 
@@ -14,6 +14,7 @@ use crate::value::{Field, Type, Zone};
 pub struct CsvLines {
     syntax: Syntax,
     has_header: bool,
+    for_spreadsheets: bool,
     zone: Zone,
 }
 
@@ -29,12 +30,13 @@ impl CsvLines {
             },
             // A catalog's table passes over its header, and takes the cells by position.
             has_header: !options.read.no_header || options.read.skip_rows == Some(1),
+            for_spreadsheets: options.for_spreadsheets,
             zone: options.zone.clone(),
         })
     }
 
     fn text(&self, text: &str, ty: &Type, out: &mut Vec<u8>) {
-        match is_formula(text, ty) {
+        match self.for_spreadsheets && is_formula(text, ty) {
             true => self.spell(format!("'{text}").as_bytes(), out),
             false => self.spell(text.as_bytes(), out),
         }
