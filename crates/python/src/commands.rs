@@ -62,7 +62,7 @@ fn start<T: clap::Args>(
 #[pyfunction]
 pub fn diff(py: Python<'_>, sides: [Source<'_>; 2], options: &str) -> Outcome<Comparison> {
     let (job, runtime) = start(options, |own: &mut Job| &mut own.tables.both)?;
-    let tables = &job.tables;
+    let tables = job.opening();
     let opened = match &sides {
         [Source::Word(left), Source::Word(right)] => {
             run(py, &runtime, || tables.open([left, right], &runtime))?

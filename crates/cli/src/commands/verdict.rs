@@ -45,7 +45,7 @@ impl Outputs {
             .diff
             .examples
             .or(self.html.as_ref().map(|_| PAGE_EXAMPLES));
-        let tables = job.tables.open(names, runtime)?;
+        let tables = job.opening().open(names, runtime)?;
         for (flag, path) in self.files() {
             let file = Location::parse(&path.to_string_lossy(), &Settings::default())?;
             check_outside(&tables, &file, flag)?;

@@ -48,6 +48,13 @@ fn values_are_compared_as_what_they_are() {
         ("0.12345678901234567890123", "0.12345678901234567890124", 1),
         ("1 \"x\" 2", "\"1\" \"x\" 2", 1),
         ("true 2", "\"true\" 2", 1),
+        ("NaN \"x\"", "\"NaN\" \"x\"", 1),
+        ("1 \"x\"", "\"1\" \"x\"", 1),
+        ("\"true\" \"x\"", "true \"x\"", 1),
+        ("[1] \"x\"", "\"[1]\" \"x\"", 1),
+        ("{}", "\"{}\"", 1),
+        ("[1,\"x\"]", "[\"1\",\"x\"]", 1),
+        ("{\"a\":1} {\"a\":\"x\"}", "{\"a\":\"1\"} {\"a\":\"x\"}", 1),
         ("\"07\"", "7", 1),
         ("\"\"", "null", 1),
         ("[]", "null", 1),
@@ -80,6 +87,7 @@ fn an_object_equals_a_map_of_its_members() {
         r#"{"a":1,"B":2}"#,
         r#"{"a":1,"b":3}"#,
         r#"{"a":1,"b":2,"d":4}"#,
+        r#"{"a":1,"b":2,"c":null}"#,
     ] {
         diff(other).exits(1);
     }
@@ -139,7 +147,7 @@ fn objects_load_into_a_map_column() {
         "a.jsonl",
         &[
             r#"{"m":{"1":"2024-01-02"}}"#,
-            r#"{"m":{"2":"2024-01-03"}}"#,
+            r#"{"m":{"2":"2024-01-03","1":null}}"#,
             r#"{"m":{}}"#,
             "{}",
         ],
@@ -147,6 +155,142 @@ fn objects_load_into_a_map_column() {
     .exits(0);
     assert_eq!(
         sandbox.run(&["show", "--json", "t"]).rows(),
-        json!([{"m": {"1": "2024-01-02"}}, {"m": {"2": "2024-01-03"}}, {"m": {}}, {"m": null}])
+        json!([{"m": {"1": "2024-01-02"}}, {"m": {"2": "2024-01-03", "1": null}}, {"m": {}}, {"m": null}])
     );
+}
+
+#[test]
+fn a_null_entry_is_not_a_missing_key() {
+    for (ty, with, without) in [
+        ("MAP<STRING,INT>", r#"{"a":1,"b":null}"#, r#"{"a":1}"#),
+        ("MAP<STRING,STRING>", r#"{"a":null}"#, "{}"),
+        ("ARRAY<MAP<INT,INT>>", r#"[{"1":null}]"#, "[{}]"),
+        (
+            "STRUCT<m:MAP<INT,INT>>",
+            r#"{"m":{"1":null}}"#,
+            r#"{"m":{}}"#,
+        ),
+        (
+            "MAP<INT,MAP<INT,INT>>",
+            r#"{"1":{"2":null}}"#,
+            r#"{"1":{}}"#,
+        ),
+    ] {
+        let sandbox = Sandbox::new();
+        let rows = |name: &str, [first, second]: [&str; 2]| {
+            format!("{{\"id\":1,\"{name}\":{first}}}\n{{\"id\":2,\"{name}\":{second}}}\n")
+        };
+        sandbox
+            .write("same.jsonl", rows("v", [with, without]))
+            .write("renamed.jsonl", rows("w", [with, without]))
+            .write("swapped.jsonl", rows("w", [without, with]));
+        let create = |name| format!("CREATE TABLE {name} (id BIGINT, v {ty}) STORED AS ORC;");
+        let script = create("t") + &create("u") + "INSERT INTO u SELECT * FROM 'same.jsonl'";
+        sandbox.run(&["sql", "-e", &script]).exits(0);
+        sandbox
+            .run(&["load", "renamed.jsonl", "t", "--rename", "v=w"])
+            .exits(0);
+        let expected = sandbox.run(&[
+            "show",
+            "--json",
+            "same.jsonl",
+            "--schema",
+            &format!("id BIGINT, v {ty}"),
+        ]);
+        for table in ["t", "u"] {
+            assert_eq!(
+                sandbox.run(&["show", "--json", table]).rows(),
+                expected.rows(),
+                "{ty}"
+            );
+        }
+        sandbox
+            .run(&["diff", "same.jsonl", "t", "--strict-types"])
+            .exits(0);
+        let swapped = sandbox.run(&[
+            "diff",
+            "--json",
+            "t",
+            "swapped.jsonl",
+            "-k",
+            "id",
+            "--rename",
+            "v=w",
+        ]);
+        assert_eq!(swapped.exits(1).json()["rows"]["changed"], 2, "{ty}");
+        assert!(
+            sandbox
+                .run(&["schema", "t"])
+                .stdout
+                .contains(&ty.to_lowercase()),
+            "{ty}"
+        );
+    }
+}
+
+#[test]
+fn a_string_among_other_kinds_is_the_same_string_in_every_file() {
+    let sandbox = Sandbox::new();
+    let (number, string) = ("{\"v\":1}\n", "{\"v\":\"1\"}\n");
+    sandbox
+        .write("parts/a.jsonl", [number, string].concat())
+        .write("parts/b.jsonl", string)
+        .write("parts/c.jsonl", number)
+        .write("same.jsonl", [number, number, string, string].concat())
+        .write("other.jsonl", [number, number, number, string].concat())
+        .write("strings.jsonl", string.repeat(4));
+    let same =
+        |other| sandbox.run(&["diff", "--json", "parts", other]).json()["rows"]["same"].take();
+    assert_eq!(
+        ["same.jsonl", "other.jsonl", "strings.jsonl"].map(same),
+        [4, 3, 2]
+    );
+}
+
+#[test]
+fn several_kinds_against_strings_are_a_type_difference() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.jsonl", "{\"v\":1}\n{\"v\":\"x\"}\n");
+    sandbox.run(&["load", "a.jsonl", "t"]).exits(0);
+    assert_eq!(
+        sandbox
+            .run(&["diff", "--json", "a.jsonl", "t"])
+            .exits(0)
+            .json()["schema"],
+        json!([{"kind": "retyped", "column": "v", "from": "json", "to": "string", "effect": "lossy"}])
+    );
+    sandbox
+        .run(&["diff", "t", "a.jsonl", "--strict-types"])
+        .exits(1);
+}
+
+#[test]
+fn a_late_row_counts_like_an_early_one() {
+    let filler = format!("{{\"id\":0,\"v\":1,\"pad\":\"{}\"}}\n", "x".repeat(100)).repeat(8000);
+    for (left, right, flags) in [
+        (
+            r#"{"id":1,"late":1}"#,
+            r#"{"id":1,"late":2}"#,
+            &["-k", "id"][..],
+        ),
+        (r#"{"late":1}"#, r#"{"late":2}"#, &["-k", "late"]),
+        (r#"{"late":1}"#, r#"{"late":2}"#, &["--where", "late > 0"]),
+        (r#"{"v":1.5}"#, r#"{"v":1.25}"#, &[]),
+        (r#"{"v":1}"#, r#"{"v":"1"}"#, &[]),
+        (r#"{"pad":1}"#, r#"{"pad":"1"}"#, &[]),
+    ] {
+        let [late, early] = [true, false].map(|is_late| {
+            let text = |row: &str| match is_late {
+                true => format!("{filler}{row}\n"),
+                false => format!("{{\"id\":0,\"v\":1,\"pad\":\"\"}}\n{row}\n{filler}"),
+            };
+            let report = diff("jsonl", [&text(left), &text(right)], flags)
+                .exits(1)
+                .json();
+            let rows =
+                ["changed", "left_only", "right_only"].map(|count| report["rows"][count].clone());
+            (rows, report["schema"].clone())
+        });
+        assert_eq!(late, early, "{left} against {right}");
+    }
 }

@@ -16,6 +16,14 @@ pub struct Job {
 }
 
 impl Job {
+    /// The options to open tables with that are only to be compared. They spare JSON Lines the pass
+    /// that finds its types, since a comparison can find them on its way.
+    pub fn opening(&self) -> PairOptions {
+        let mut options = self.tables.clone();
+        options.both.read.json.guess = true;
+        options
+    }
+
     /// Compares two tables that were opened with [`PairOptions::open`], and writes `--out`.
     pub fn run(&self, tables: [Table; 2], runtime: &Runtime) -> Result<Comparison> {
         let destination = self.out.destination(&tables, &self.tables.both.settings)?;

@@ -13,6 +13,7 @@ mod examples;
 mod in_step;
 mod index;
 mod job;
+mod json;
 mod leftovers;
 mod likely_key;
 mod marks;
@@ -28,8 +29,6 @@ mod result;
 mod rows;
 mod scan;
 mod spill;
-
-use std::sync::Arc;
 
 pub use index::{Groups, Index, Row};
 pub use job::Job;
@@ -72,12 +71,12 @@ pub fn compare(
         true => runtime.for_remote_reads()?,
         false => runtime.clone(),
     };
-    let left = left.adopt_columns(right.schema())?;
-    let right = right.adopt_columns(left.schema())?;
-    let (plan, matching) = Plan::new([left, right].map(Arc::new), options, zone, runtime)?;
-    let mut comparison = examine(plan, matching, options, zone, runtime)?;
-    comparison.report.conclude(options);
-    Ok(comparison)
+    json::with_settled_types([left, right], &options.matching, |tables| {
+        let (plan, matching) = Plan::new(tables, options, zone, runtime)?;
+        let mut comparison = examine(plan, matching, options, zone, runtime)?;
+        comparison.report.conclude(options);
+        Ok(comparison)
+    })
 }
 
 /// Refuses a `--where` that leaves nothing to compare.

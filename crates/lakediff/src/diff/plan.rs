@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::DiffOptions;
+use super::json::mixed_against_strings;
 use crate::schema::{Matching, match_keyed};
 use crate::table::Table;
 use crate::value::{Form, Forms, Inference, Pair, Side, Type, Zone};
@@ -68,6 +69,8 @@ impl Plan {
         matching
             .changes
             .retain(|change| !change.is_owed_to_json(is_json));
+        let hidden = mixed_against_strings(&tables, &matching.pairs);
+        matching.changes.extend(hidden);
         if matching.pairs.is_empty() {
             return Err(Error::usage(
                 "the tables have no column in common; pair columns with --rename, or name them with --schema",

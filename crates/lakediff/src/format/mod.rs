@@ -2,6 +2,7 @@
 
 mod arrow;
 mod dispatch;
+mod hints;
 mod misfits;
 mod options;
 mod orc;
@@ -11,6 +12,7 @@ mod text;
 use std::ops::Range;
 
 pub use dispatch::{create, open, unwritable};
+pub use hints::{JsonHints, JsonTypes, Place, Step};
 pub(crate) use options::character;
 pub use options::{Format, ReadOptions, WriteOptions};
 
@@ -61,7 +63,12 @@ pub trait FileReader: Send + Sync {
 
     /// Whether its types are only those that JSON's values suggest.
     fn has_json_types(&self) -> bool {
-        false
+        self.json_types().is_some_and(|types| !types.is_declared())
+    }
+
+    /// What it knows of its types, if it is JSON.
+    fn json_types(&self) -> Option<&dyn JsonTypes> {
+        None
     }
 
     /// Names the dialect of [`read_joined`](Self::read_joined), if the format offers it.
@@ -74,8 +81,12 @@ pub trait FileReader: Send + Sync {
     /// In files of one dialect, two joined values are equal exactly when all their cells are.
     /// Rows have the same ids as in [`read`](Self::read).
     fn read_joined(&self, _split: usize, _spans: &[Range<usize>]) -> Result<Batches<'_>> {
-        Err(Error::unsupported("this format has no joined columns"))
+        Err(not_joined())
     }
+}
+
+fn not_joined() -> Error {
+    Error::unsupported("this format has no joined columns")
 }
 
 /// A file being written. Batches have the columns of the schema that it was created with.

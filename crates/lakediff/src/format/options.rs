@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::JsonHints;
 use super::parquet::Layout;
 use crate::value::{Schema, Zone};
 use crate::{Error, Result};
@@ -74,6 +75,10 @@ pub struct ReadOptions {
     /// The data columns that the catalog or `--schema` declares.
     #[arg(skip)]
     pub declared: Option<Schema>,
+    /// What other columns say about the types of JSON Lines.
+    #[arg(skip)]
+    #[serde(skip_serializing_if = "JsonHints::is_empty")]
+    pub json: JsonHints,
 }
 
 /// How a file is to be written.

@@ -8,8 +8,10 @@ use super::sink::{Arrival, Sink};
 use super::{LoadOptions, LoadReport, Mode, Status, merge};
 
 use crate::commit::{Changes, Snapshot, Transaction};
+use crate::schema::match_columns;
 use crate::storage::File;
 use crate::table::{DataFile, Table};
+use crate::value::{Schema, Side};
 use crate::{Error, Result, Runtime};
 
 /// The parts that the modes work with.
@@ -83,6 +85,14 @@ pub(super) fn prepare(
             ));
         }
     };
+    // Only now is it known which of a JSON source's objects are maps.
+    let renames = options.matching.only_renames();
+    let pairs = |[own, offered]: [&Schema; 2]| Ok(match_columns(own, offered, &renames)?.pairs);
+    if let Some(source) =
+        source.meeting(Side::Right, &design.schema, &Default::default(), &pairs)?
+    {
+        return prepare(&source, snapshot, transaction, options, runtime);
+    }
     report.created = table.is_none() && snapshot.description().is_none();
     report.schema = design.changes.clone();
     report.notes.extend(design.notes.iter().cloned());

@@ -78,7 +78,11 @@ impl Change {
 fn is_json_of(json: &Type, ty: &Type) -> bool {
     match (json, ty) {
         (Type::Array(json), Type::Array(item)) => is_json_of(json, item),
-        (Type::Struct(_) | Type::Array(_), Type::Map(..)) => true,
+        (Type::Map(_, json), Type::Map(_, value)) => is_json_of(json, value),
+        (Type::Array(_), Type::Map(..)) | (Type::Struct(_), Type::Struct(_)) | (Type::Null, _) => {
+            true
+        }
+        _ if json.same_as(ty) => true,
         (Type::String, Type::Decimal { .. }) => true,
         (Type::String, _) => {
             !(ty.is_number() || ty.is_nested() || matches!(ty, Type::Boolean | Type::Binary))

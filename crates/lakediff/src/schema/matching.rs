@@ -23,6 +23,16 @@ pub struct MatchOptions {
     pub rename: Vec<(String, String)>,
 }
 
+impl MatchOptions {
+    /// The options that pair the same columns, and leave none out.
+    pub(crate) fn only_renames(&self) -> Self {
+        Self {
+            rename: self.rename.clone(),
+            ..Self::default()
+        }
+    }
+}
+
 /// How the columns of two schemas correspond.
 #[derive(Clone, Debug, Default)]
 pub struct Matching {

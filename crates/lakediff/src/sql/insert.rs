@@ -8,8 +8,8 @@ use crate::commit::Snapshot;
 use crate::load::{LoadOptions, Mode, PartitionMode, load_into};
 use crate::schema::find_column;
 use crate::syntax::{Destination, Literal, Order, Rows};
-use crate::table::Table;
-use crate::value::{Batch, Clock, Field, Schema, Type, Value, build, find_name};
+use crate::table::{Table, pair};
+use crate::value::{Batch, Clock, Field, Schema, Side, Type, Value, build, find_name};
 use crate::{Context, Error, Result};
 
 /// The table of an `INSERT` or a `LOAD DATA`, with its `PARTITION (…)` settled.
@@ -32,13 +32,25 @@ impl Session {
                 (self.values(&slots, &filled, rows)?, filled)
             }
             Rows::Select(select) => {
-                let query = self.query(select)?;
+                let mut query = self.query(select)?;
                 let names: Vec<_> = query
                     .outputs
                     .iter()
                     .map(|output| Some(&*output.name))
                     .collect();
                 let filled = slots.fill(order, &names)?;
+                let feed = |column: usize| match query.outputs[filled[column]?].term {
+                    Term::Column(at) => Some(pair(fields, column, at)),
+                    Term::Constant(_) => None,
+                };
+                let pairs: Vec<_> = slots.open.iter().copied().filter_map(feed).collect();
+                let met = query.table.meeting(
+                    Side::Right,
+                    &slots.schema,
+                    &Default::default(),
+                    &|_| Ok(pairs.clone()),
+                )?;
+                query.table = met.unwrap_or(query.table);
                 let outputs = slots.open.iter().map(|&column| {
                     let term = filled[column]
                         .map_or(Term::Constant(&Literal::Null), |at| query.outputs[at].term);

@@ -12,7 +12,7 @@ use crate::{Context, Error, Result};
 
 /// A `SELECT` whose table is open and whose names are found.
 pub(super) struct Query<'a> {
-    table: Table,
+    pub table: Table,
     limit: Option<u64>,
     pub outputs: Vec<Output<'a>>,
 }

@@ -212,7 +212,7 @@ impl Case {
         };
         let tables = match self
             .job
-            .tables
+            .opening()
             .open_each(self.tables.each_ref().map(String::as_str), runtime)
         {
             [Ok(left), Ok(right)] => [left, right],

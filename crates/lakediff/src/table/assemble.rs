@@ -7,8 +7,9 @@ use super::columns::{self, Union};
 use super::filter::Filter;
 use super::guard::decoding;
 use super::inventory::{Declared, Inventory, Source, first_of};
+use super::json::{Recipe, agree_on_mixed, json_types};
 use super::{DataFile, Outline, Split, Table, TableOptions, partitions};
-use crate::format::{self, FileReader};
+use crate::format::{self, FileReader, JsonTypes};
 use crate::storage::concurrently;
 use crate::syntax::Predicate;
 use crate::value::{Field, Schema, Zone, find_name};
@@ -24,6 +25,25 @@ impl Table {
         options: &TableOptions,
         runtime: &Runtime,
     ) -> Result<Self> {
+        let mut guessed = None;
+        let table = Self::unite(name, inventory, options, runtime, &mut guessed);
+        // A failure may be owed to a guess, such as that of a `--where` on a key that comes late.
+        match (table, guessed) {
+            (Err(error), Some(recipe)) => recipe
+                .assemble(name, |hints| hints.guess = false, runtime)?
+                .ok_or(error),
+            (table, _) => table,
+        }
+    }
+
+    /// Sets `guessed` if the types of some file are a guess.
+    fn unite(
+        name: &str,
+        inventory: Inventory,
+        options: &TableOptions,
+        runtime: &Runtime,
+        guessed: &mut Option<Recipe>,
+    ) -> Result<Self> {
         let Inventory {
             declared,
             description,
@@ -32,7 +52,24 @@ impl Table {
             mut notes,
         } = inventory;
         let partition_fields = partition_columns(&mut sources, sample.as_ref(), &declared)?;
-        let files = open_files(sources, runtime)?;
+        let mut files = open_files(sources, runtime)?;
+        let recipe = json_types(&files).next().map(|_| Recipe {
+            inventory: Inventory {
+                declared: declared.clone(),
+                description: description.clone(),
+                sources: files
+                    .iter()
+                    .filter_map(|file| file.source.clone())
+                    .collect(),
+                sample: sample.clone(),
+                notes: notes.clone(),
+            },
+            options: options.clone(),
+        });
+        *guessed = recipe
+            .clone()
+            .filter(|_| json_types(&files).any(JsonTypes::is_guess));
+        agree_on_mixed(&mut files, runtime)?;
         let sample = open_files(sample.into_iter().collect(), runtime)?;
         let every_file = files.iter().chain(&sample);
         let stored = data_columns(every_file, &declared, &partition_fields, &mut notes)?;
@@ -60,6 +97,7 @@ impl Table {
         Ok(Self {
             description,
             notes,
+            recipe: recipe.map(Box::new),
             ..Self::new(outline, files, runtime)?
         })
     }
@@ -105,6 +143,7 @@ impl Table {
             description: None,
             directory: None,
             notes: Vec::new(),
+            recipe: None,
             runtime: runtime.clone(),
         })
     }

@@ -62,7 +62,7 @@ impl Declared {
 }
 
 /// The result of listing a table.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Inventory {
     pub declared: Declared,
     pub description: Option<Description>,

@@ -13,6 +13,7 @@ mod foreign;
 mod guard;
 mod infer;
 mod inventory;
+mod json;
 mod open;
 mod options;
 mod pair;
@@ -32,6 +33,7 @@ use xxhash_rust::xxh3::Xxh3;
 pub(crate) use self::columns::is_numbered;
 pub(crate) use self::filter::Filter;
 use self::inventory::Source;
+pub(crate) use self::json::{Meeting, meetings, pair};
 pub use self::options::TableOptions;
 pub use self::pair::PairOptions;
 pub use self::plan::Plan;
@@ -74,6 +76,8 @@ pub struct Table {
     /// The directory whose files it holds, unless it is a file, a glob or a stream.
     directory: Option<Location>,
     notes: Vec<String>,
+    /// How to open it again, if it has JSON files.
+    recipe: Option<Box<json::Recipe>>,
     runtime: Runtime,
 }
 

@@ -112,7 +112,9 @@ impl TableOptions {
         own.format
             .take_if(|format| matches!(format, Format::Orc | Format::Parquet));
         let unset = as_json(&ReadOptions::default());
-        let read = replaced(&own, &self.read, |name, value| unset[name] != *value);
+        let read = replaced(&own, &self.read, |name, value| {
+            unset.get(name) != Some(value)
+        });
         Ok((Some(table.schema), read))
     }
 }

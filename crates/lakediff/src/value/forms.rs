@@ -92,7 +92,7 @@ pub(crate) fn list_of(
 }
 
 /// A map column over `keys` and `values` in any form.
-pub(super) fn map_of(
+pub(crate) fn map_of(
     offsets: OffsetBuffer<i32>,
     keys: ArrayRef,
     values: ArrayRef,

@@ -39,7 +39,7 @@ impl Inference {
             return;
         }
         let style = Style::of(ty);
-        let mut add = |cell: &str| self.kinds |= self.kind(cell, style);
+        let mut add = |cell: &str| self.add_cell(cell, style);
         match array.data_type() {
             DataType::Null => {}
             DataType::Utf8 => array.as_string::<i32>().iter().flatten().for_each(add),
@@ -56,6 +56,12 @@ impl Inference {
             }
             _ => self.kinds |= STRING,
         }
+    }
+
+    /// Takes in one cell.
+    #[inline]
+    pub(crate) fn add_cell(&mut self, cell: &str, style: Style<'_>) {
+        self.kinds |= self.kind(cell, style);
     }
 
     /// Takes in what was found in other cells of the column.

@@ -27,7 +27,7 @@ pub use build::{build, constant};
 pub use convert::{Converted, Failure, convert};
 pub use equality::{Amount, Digest, Form, Forms, Hasher, Pair, Relaxations, RowHasher, Side};
 pub use forms::{export, nanos, nanos_per, plain};
-pub(crate) use forms::{list_of, relabel, struct_of};
+pub(crate) use forms::{list_of, map_of, relabel, struct_of};
 pub use import::import;
 pub use infer::Inference;
 pub use number::Number;

@@ -34,7 +34,7 @@ impl Driver {
             if let Some(directory) = job.out.destination(&tables, &job.tables.both.settings)? {
                 lakediff::diff::check_no_parts(&directory)?;
             }
-            cluster::Driver::new(tables).map(Self)
+            cluster::Driver::matched(tables, &job.diff.matching).map(Self)
         })
     }
 

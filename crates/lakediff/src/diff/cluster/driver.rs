@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use super::{Brief, Findings, Share, Worker};
 use crate::Result;
+use crate::diff::json::with_settled_types;
 use crate::diff::plan::Plan;
 use crate::diff::{Report, TableReport, check_selection, partitions};
+use crate::schema::MatchOptions;
 use crate::table::{self, Table};
 use crate::value::Side;
 
@@ -20,10 +22,13 @@ pub struct Driver([Arc<Table>; 2]);
 
 impl Driver {
     /// A side whose rows the scheduler supplies is a table with its columns and no rows.
-    pub fn new([left, right]: [Table; 2]) -> Result<Self> {
-        let left = left.adopt_columns(right.schema())?;
-        let right = right.adopt_columns(left.schema())?;
-        Ok(Self([left, right].map(Arc::new)))
+    pub fn new(tables: [Table; 2]) -> Result<Self> {
+        Self::matched(tables, &MatchOptions::default())
+    }
+
+    /// Like [`new`](Self::new), for a comparison that may rename columns.
+    pub fn matched(tables: [Table; 2], matching: &MatchOptions) -> Result<Self> {
+        with_settled_types(tables, matching, |tables| Ok(Self(tables)))
     }
 
     /// The pieces that tasks read one side in: at least `wanted`, if it has that many splits.

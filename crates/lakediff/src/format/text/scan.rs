@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use arrow_array::ArrayRef;
 use arrow_buffer::Buffer;
 
-use super::lines::first_line;
+use super::reader::Grammar;
 use super::source::{Source, View};
 use crate::format::ReadOptions;
-use crate::value::{BATCH_ROWS, Batch, Batches, Flaw, RowIds};
+use crate::value::{BATCH_ROWS, Schema};
 use crate::{Error, Result};
 
 /// The longest row. Without a limit, an unclosed quote would read a whole file into memory.
@@ -57,9 +56,11 @@ impl Fault {
     }
 }
 
-/// The part of a text that holds rows.
+/// The part of a text that holds rows, and what its format has found out about them.
 pub struct Body {
     pub source: Source,
+    pub schema: Schema,
+    pub notes: Vec<String>,
     pub start: u64,
     end: u64,
     /// The usual length of a line.
@@ -97,6 +98,8 @@ impl Body {
             // A batch has a cost for each column, so long rows get a larger piece.
             piece_bytes: (line_bytes * 512).clamp(PIECE, 32 * PIECE),
             source,
+            schema: Schema::default(),
+            notes: Vec::new(),
         };
         Ok((body, sample))
     }
@@ -121,61 +124,6 @@ impl Body {
             Ok(view) => fault.locate(&view, self.start),
             Err(error) => error,
         }
-    }
-}
-
-/// How a text format cuts its text into rows.
-pub trait Grammar: Sized {
-    /// Where the cells of a piece lie.
-    type Cells: Default;
-
-    fn body(&self) -> &Body;
-
-    /// Takes apart the finished rows that start before `stop`, and gives the position after them.
-    fn cut(&self, text: &[u8], stop: usize, rows: &mut Rows<Self::Cells>) -> Result<usize, Fault>;
-
-    /// The length of the first row of `text` with its line end, if it is finished.
-    fn row_length(&self, text: &[u8]) -> Option<usize> {
-        first_line(text).map(|(_, next)| next)
-    }
-
-    /// Where the rows of a split begin.
-    fn first_row(&self, view: &View, split: usize) -> Result<u64> {
-        self.body().first_line(view, split)
-    }
-
-    /// Takes note that the rows of the split before `next` ended at `offset`.
-    fn hand_over(&self, _view: &View, _next: usize, _offset: u64) -> Result<()> {
-        Ok(())
-    }
-
-    /// Reads a split, with `columns` turning each piece into arrays.
-    fn batches<'a>(
-        &'a self,
-        split: usize,
-        chosen: Option<&'a [u32]>,
-        columns: impl Fn(&Piece<Self::Cells>, &mut Vec<Flaw>) -> Result<Vec<ArrayRef>> + 'a,
-    ) -> Result<Batches<'a>> {
-        let mut scan = Some(Scan::new(self, split, chosen)?);
-        let next_batch = move |scan: &mut Scan<Self>| {
-            let Some(ids) = scan.advance()? else {
-                return Ok(None);
-            };
-            let mut flaws = Vec::new();
-            let columns = columns(&scan.piece, &mut flaws)?;
-            flaws.sort_by_key(|flaw| flaw.row);
-            Ok(Some(Batch {
-                columns,
-                rows: ids.len(),
-                ids: RowIds::Listed(ids),
-                flaws,
-            }))
-        };
-        Ok(Box::new(std::iter::from_fn(move || {
-            let batch = next_batch(scan.as_mut()?).transpose();
-            scan.take_if(|_| !matches!(batch, Some(Ok(_))));
-            batch
-        })))
     }
 }
 
@@ -246,7 +194,9 @@ impl<'a, G: Grammar> Scan<'a, G> {
             };
             if length == 0 {
                 let end = self.view.clamp(range.start)?;
-                self.grammar.hand_over(&self.view, self.split + 1, end)?;
+                let cells = &mut self.piece.rows.cells;
+                self.grammar
+                    .hand_over(&self.view, self.split + 1, end, cells)?;
                 return Ok(None);
             }
             self.left = Left::StartingIn(range.start + length as u64..range.end);
@@ -255,11 +205,6 @@ impl<'a, G: Grammar> Scan<'a, G> {
                 return Ok(Some(starts.iter().map(|start| first + start).collect()));
             }
         }
-    }
-
-    /// An error that names the line of the row with this id.
-    pub fn error_at(&self, id: u32, problem: String) -> Error {
-        Fault::new(id as usize, problem).locate(&self.view, self.border)
     }
 
     /// Reads some of the rows that start in `range`, and gives their length: 0 at the end of the text.

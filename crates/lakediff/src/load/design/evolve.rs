@@ -81,8 +81,11 @@ pub(super) fn describe(
     let stored = pairs
         .iter()
         .filter(|pair| pair.left < data_columns && !is_audit(pair));
-    let (texts, mut growing): (Vec<_>, Vec<_>) =
-        stored.partition(|pair| offered[pair.right].ty.is_string());
+    let is_text = |pair: &&Pair| match &offered[pair.right].ty {
+        Type::Map(..) => source.has_json_types() && growth.added.is_empty(),
+        ty => ty.is_string(),
+    };
+    let (texts, mut growing): (Vec<_>, Vec<_>) = stored.partition(is_text);
     let is_bounded = |pair: &&Pair| {
         !matches!(
             new.schema.fields[pair.left].ty,

@@ -1,6 +1,6 @@
-//! Conversions between maps and what JSON makes of them: objects, which are read as structs.
+//! Conversions between maps and structs. A struct has no missing field, so NULL stands for one.
 //!
-//! A struct cannot tell a missing key from a NULL, so here the two are one.
+//! A JSON object that meets a map does not come this way. It is read as a map.
 
 use std::collections::HashMap;
 

@@ -394,7 +394,7 @@ fn compared_types(stored: [&Type; 2]) -> [Type; 2] {
             _ => Timestamp(Clock::Wall),
         }),
         [text, other] | [other, text] if text.is_string() => both(other),
-        // A struct that was a JSON object has NULL for a missing key, so the map is read likewise.
+        // A struct has NULL for a missing key, so the map is read likewise.
         [Struct(fields), Map(_, value)] | [Map(_, value), Struct(fields)] => {
             stored.map(|ty| match ty {
                 Map(..) => Struct(crate::value::convert::retyped(fields, value)),

@@ -113,7 +113,7 @@ impl Csv {
 
     fn holds_rows(&self, text: &[u8], start: usize) -> bool {
         let sample = Sample::new(self.syntax, text, start, ROWS);
-        let widths = self.schema.fields.len()..=self.most_fields;
+        let widths = self.body.schema.fields.len()..=self.most_fields;
         !sample.is_broken && sample.rows(0).all(|row| widths.contains(&row.width()))
     }
 }

@@ -17,7 +17,7 @@ impl Csv {
     }
 
     /// One column, as strings.
-    pub(super) fn column(&self, piece: &Piece<Grid>, column: usize) -> Result<ArrayRef> {
+    pub(super) fn strings(&self, piece: &Piece<Grid>, column: usize) -> Result<ArrayRef> {
         let cells = || piece.rows.spans(column..column + 1);
         let text = piece.text.as_slice();
         let is_simple = self.is_literal() && piece.rows.cells.quoting <= Quoting::Outer;
@@ -54,7 +54,7 @@ impl Csv {
             |place: Range<usize>| memchr::memchr(self.syntax.marks().quote, &text[place]).is_some();
         let mut quoted_rows = Vec::new();
         if rows.cells.quoting != Quoting::Minimal {
-            let lines = rows.spans(0..self.schema.fields.len()).enumerate();
+            let lines = rows.spans(0..self.body.schema.fields.len()).enumerate();
             quoted_rows.extend(lines.filter_map(|(row, line)| has_quote(line).then_some(row)));
         }
         let (mut spelled, mut scratch) = (Vec::new(), Vec::new());
@@ -104,7 +104,7 @@ impl Csv {
                     let is_quoted = |cell: Range<usize>| {
                         self.syntax.is_quoted(self.syntax.unpadded(&text[cell]))
                     };
-                    if !(0..self.schema.fields.len())
+                    if !(0..self.body.schema.fields.len())
                         .all(|at| rows.spans(at..at + 1).all(is_quoted))
                     {
                         return Ok(false);

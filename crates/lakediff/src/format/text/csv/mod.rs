@@ -14,17 +14,19 @@ mod write;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use arrow_array::ArrayRef;
 pub use write::CsvLines;
 
 use self::header::Header;
 use self::sample::Sample;
 use self::syntax::Syntax;
 use super::grid::Grid;
-use super::scan::{Body, Fault, Grammar, NOT_UTF8, Rows};
+use super::reader::{Grammar, Joiner, batches};
+use super::scan::{Body, Fault, NOT_UTF8, Piece, Rows, Scan};
 use super::source::View;
 use crate::Result;
-use crate::format::{FileReader, ReadOptions, SplitSize};
-use crate::value::{Batches, Field, Schema, Type};
+use crate::format::ReadOptions;
+use crate::value::{Batches, Field, Flaw, Schema, Type};
 
 /// The rows that spellings are judged on.
 const SAMPLE_ROWS: usize = 4096;
@@ -33,7 +35,6 @@ const SAMPLE_ROWS: usize = 4096;
 pub struct Csv {
     body: Body,
     syntax: Syntax,
-    schema: Schema,
     /// The fields in a usual row, and the most in any. Those after the last column are empty.
     width: usize,
     most_fields: usize,
@@ -44,7 +45,6 @@ pub struct Csv {
     quotes_much: bool,
     quotes_all: OnceLock<Result<bool>>,
     borders: Vec<Border>,
-    notes: Vec<String>,
 }
 
 /// Where a split's rows begin.
@@ -62,7 +62,6 @@ impl Csv {
         let table = detect::find_table(text, name, options)?;
         let mut csv = Self {
             syntax: table.syntax,
-            schema: Schema::default(),
             width: 1,
             most_fields: 1,
             nulls: options.null.clone(),
@@ -72,9 +71,9 @@ impl Csv {
             borders: (0..body.source.split_count())
                 .map(|_| Border::default())
                 .collect(),
-            notes: title_note(&table.title).into_iter().collect(),
             body,
         };
+        csv.body.notes.extend(title_note(&table.title));
         let sample = Sample::new(csv.syntax, text, table.start, SAMPLE_ROWS);
         let Some(first) = sample.rows(0).next() else {
             return csv.without_rows(text, table.start, options);
@@ -89,14 +88,15 @@ impl Csv {
         };
         let spellings = spelling::spellings(&sample, first_row, header.names.len(), options)?;
         let fields = header.names.into_iter().zip(spellings);
-        csv.schema.fields = fields
+        csv.body.schema.fields = fields
             .map(|(name, spelling)| Field::new(name, Type::Text(spelling)))
             .collect();
         (csv.width, csv.most_fields) = (header.width, header.most);
         csv.body.start += start as u64;
-        csv.notes.extend(header.notes);
+        csv.body.notes.extend(header.notes);
         if csv.syntax.padded {
-            csv.notes
+            csv.body
+                .notes
                 .push("the spaces after its delimiters are passed over".to_owned());
         }
         csv.learn_habits(&sample, first_row, text.len());
@@ -111,7 +111,7 @@ impl Csv {
             .last()
             .filter(|row| row.place().end == length);
         if last.is_some_and(|row| row.width() > 1 && row.filled() == 0) {
-            self.notes.push(
+            self.body.notes.push(
                 "it ends in bare delimiters, read as rows of NULLs (see --skip-footer)".to_owned(),
             );
         }
@@ -120,7 +120,7 @@ impl Csv {
             .any(|row| memchr::memchr2(b'\n', b'\r', row.line()).is_some());
         let mut cells = sample
             .rows(0)
-            .flat_map(|row| row.stored().take(self.schema.fields.len()));
+            .flat_map(|row| row.stored().take(self.body.schema.fields.len()));
         if !cells.all(|cell| self.syntax.is_quoted(self.syntax.unpadded(cell))) {
             self.quotes_all.get_or_init(|| Ok(false));
         }
@@ -148,7 +148,8 @@ impl Csv {
             let name = declared.map_or(Some("_c0"), |fields| {
                 (fields.len() == 1).then(|| &*fields[0].name)
             });
-            self.schema
+            self.body
+                .schema
                 .fields
                 .extend(name.map(|name| Field::new(name, Type::text())));
         }
@@ -162,7 +163,7 @@ impl Csv {
         rows: &mut Rows<Grid>,
     ) -> Result<usize, Fault> {
         rows.reset(self.width);
-        let (columns, mut start) = (self.schema.fields.len(), 0);
+        let (columns, mut start) = (self.body.schema.fields.len(), 0);
         while start < stop {
             let ends = &mut rows.cells.ends;
             let first = ends.len();
@@ -195,7 +196,7 @@ impl Csv {
                 .trim_ascii()
                 .is_empty()
         };
-        match ends[self.schema.fields.len() - 1..]
+        match ends[self.body.schema.fields.len() - 1..]
             .windows(2)
             .all(is_empty)
         {
@@ -205,7 +206,7 @@ impl Csv {
     }
 
     fn ragged(&self, at: usize, count: usize) -> Fault {
-        let columns = self.schema.fields.len();
+        let columns = self.body.schema.fields.len();
         let way_out = match count < columns {
             true => "the file may be truncated; pass --skip-footer N if it ends with a summary",
             false => "a field may lack its quotes; see also --delimiter, --quote and --skip-rows",
@@ -233,7 +234,7 @@ impl Grammar for Csv {
     }
 
     fn cut(&self, text: &[u8], stop: usize, rows: &mut Rows<Grid>) -> Result<usize, Fault> {
-        let columns = self.schema.fields.len();
+        let columns = self.body.schema.fields.len();
         let has_escape = || {
             self.syntax
                 .escape
@@ -269,49 +270,36 @@ impl Grammar for Csv {
         self.split_start(view, split)
     }
 
-    fn hand_over(&self, view: &View, next: usize, offset: u64) -> Result<()> {
+    fn hand_over(&self, view: &View, next: usize, offset: u64, _: &mut Grid) -> Result<()> {
         self.split_end(view, next, offset)
+    }
+
+    fn column(
+        &self,
+        piece: &Piece<Grid>,
+        column: usize,
+        _: usize,
+        _: &mut Vec<Flaw>,
+    ) -> Result<ArrayRef> {
+        self.strings(piece, column)
+    }
+
+    fn joiner(&self) -> Option<&dyn Joiner> {
+        Some(self)
     }
 }
 
-impl FileReader for Csv {
-    fn schema(&self) -> &Schema {
-        &self.schema
-    }
-
-    fn splits(&self) -> Vec<SplitSize> {
-        self.body.source.splits()
-    }
-
-    fn read<'a>(
-        &'a self,
-        split: usize,
-        columns: &[usize],
-        rows: Option<&'a [u32]>,
-    ) -> Result<Batches<'a>> {
-        let columns = columns.to_vec();
-        self.batches(split, rows, move |piece, _| {
-            columns
-                .iter()
-                .map(|&column| self.column(piece, column))
-                .collect()
-        })
-    }
-
-    fn notes(&self) -> Vec<String> {
-        self.notes.clone()
-    }
-
+impl Joiner for Csv {
     /// Other files would have every row spelled anew, which is slower than hashing its cells.
-    fn joined_dialect(&self) -> Option<String> {
+    fn dialect(&self) -> Option<String> {
         let Syntax {
             delimiter, quote, ..
         } = self.syntax;
         (self.is_literal() && !self.quotes_much).then(|| format!("csv {delimiter} {quote:?}"))
     }
 
-    fn read_joined(&self, split: usize, spans: &[Range<usize>]) -> Result<Batches<'_>> {
-        let spans = spans.to_vec();
-        self.batches(split, None, move |piece, _| self.joined(piece, &spans))
+    fn join(&self, split: usize, spans: Vec<Range<usize>>) -> Result<Batches<'_>> {
+        let scan = Scan::new(self, split, None)?;
+        Ok(batches(scan, move |piece, _| self.joined(piece, &spans)))
     }
 }

@@ -4,6 +4,7 @@ use arrow_array::cast::AsArray;
 use rand::prelude::*;
 
 use super::*;
+use crate::format::FileReader;
 use crate::format::text::source::Source;
 use crate::{Runtime, RuntimeOptions, storage};
 
@@ -19,7 +20,7 @@ fn open(text: &[u8], options: &ReadOptions, sizes: [usize; 2], runtime: &Runtime
 }
 
 fn read(csv: &Csv, split: usize, chosen: Option<&[u32]>) -> Result<Vec<(u32, Row)>> {
-    let columns: Vec<_> = (0..csv.schema.fields.len()).collect();
+    let columns: Vec<_> = (0..csv.body.schema.fields.len()).collect();
     let mut rows = Vec::new();
     for batch in csv.read(split, &columns, chosen)? {
         let batch = batch?;

@@ -12,21 +12,21 @@ use self::values::{Reader, is_moment};
 use super::bitmask::{ABSENT, Marks};
 use super::grid::Grid;
 use super::lines::lines;
-use super::scan::{Body, Fault, Grammar, Piece, Rows};
+use super::reader::Grammar;
+use super::scan::{Body, Fault, Piece, Rows};
 use super::views::Views;
-use crate::format::{FileReader, ReadOptions, SplitSize};
-use crate::value::{Batches, Flaw, Schema, Type, Value, Zone, build, convert};
+use crate::format::ReadOptions;
+use crate::value::{Flaw, Schema, Type, Value, Zone, build, convert};
 use crate::{Error, Result};
 
 /// An opened file of Hive text.
 pub struct Hive {
     body: Body,
     dialect: Dialect,
-    schema: Schema,
 }
 
 impl Hive {
-    pub fn open(body: Body, options: &ReadOptions) -> Result<Self> {
+    pub fn open(mut body: Body, options: &ReadOptions) -> Result<Self> {
         let declared = options
             .declared
             .as_ref()
@@ -37,46 +37,11 @@ impl Hive {
                  or --schema @table.sql",
             ));
         }
+        body.schema = Schema::new(declared.iter().map(stored_field).collect());
         Ok(Self {
             body,
             dialect: Dialect::new(options, declared.iter().map(|field| &field.ty))?,
-            schema: Schema::new(declared.iter().map(stored_field).collect()),
         })
-    }
-
-    /// Reads a column. `position` is its place in the batch.
-    fn column(
-        &self,
-        piece: &Piece<Grid>,
-        column: usize,
-        position: usize,
-        flaws: &mut Vec<Flaw>,
-    ) -> Result<ArrayRef> {
-        let ty = &self.schema.fields[column].ty;
-        if let Some(array) = self.plain_column(piece, column, ty)? {
-            return Ok(array);
-        }
-        let value = |(row, cell)| {
-            let Some(stored) = piece.text.get::<std::ops::Range<usize>>(cell) else {
-                return Value::Null;
-            };
-            let (value, flawed) = Reader::cell(&self.dialect, stored, ty);
-            if flawed {
-                flaws.push(Flaw {
-                    row,
-                    column: Some(position),
-                    raw: stored.to_vec(),
-                });
-            }
-            value
-        };
-        let values: Vec<_> = piece
-            .rows
-            .spans(column..column + 1)
-            .enumerate()
-            .map(value)
-            .collect();
-        build(ty, &values)
     }
 
     /// Converts a whole flat column, if each cell is NULL or in its plain form, as Hive writes it.
@@ -115,12 +80,14 @@ impl Hive {
 impl Grammar for Hive {
     type Cells = Grid;
 
+    const HAS_FLAWS: bool = true;
+
     fn body(&self) -> &Body {
         &self.body
     }
 
     fn cut(&self, text: &[u8], stop: usize, rows: &mut Rows<Grid>) -> Result<usize, Fault> {
-        let (width, delimiter) = (self.schema.fields.len(), self.dialect.separators[0]);
+        let (width, delimiter) = (self.body.schema.fields.len(), self.dialect.separators[0]);
         let escapes_delimiter = |escape| memchr::memmem::find(text, &[escape, delimiter]).is_some();
         if !self.dialect.escape.is_some_and(escapes_delimiter)
             && let Some(used) = rows.scan(
@@ -154,37 +121,47 @@ impl Grammar for Hive {
         }
         Ok(used)
     }
-}
 
-impl FileReader for Hive {
-    fn schema(&self) -> &Schema {
-        &self.schema
+    fn column(
+        &self,
+        piece: &Piece<Grid>,
+        column: usize,
+        position: usize,
+        flaws: &mut Vec<Flaw>,
+    ) -> Result<ArrayRef> {
+        let ty = &self.body.schema.fields[column].ty;
+        if let Some(array) = self.plain_column(piece, column, ty)? {
+            return Ok(array);
+        }
+        let value = |(row, cell)| {
+            let Some(stored) = piece.text.get::<std::ops::Range<usize>>(cell) else {
+                return Value::Null;
+            };
+            let (value, flawed) = Reader::cell(&self.dialect, stored, ty);
+            if flawed {
+                flaws.push(Flaw {
+                    row,
+                    column: Some(position),
+                    raw: stored.to_vec(),
+                });
+            }
+            value
+        };
+        let values: Vec<_> = piece
+            .rows
+            .spans(column..column + 1)
+            .enumerate()
+            .map(value)
+            .collect();
+        build(ty, &values)
     }
 
-    fn splits(&self) -> Vec<SplitSize> {
-        self.body.source.splits()
-    }
-
-    fn read<'a>(
-        &'a self,
-        split: usize,
-        columns: &[usize],
-        rows: Option<&'a [u32]>,
-    ) -> Result<Batches<'a>> {
-        let columns = columns.to_vec();
-        self.batches(split, rows, move |piece, flaws| {
-            let read = |(position, &column)| self.column(piece, column, position, flaws);
-            let arrays = columns.iter().enumerate().map(read).collect();
-            flaws.extend(piece.rows.cells.surplus.iter().map(|(row, surplus)| Flaw {
-                row: *row,
-                column: None,
-                raw: piece.text[surplus.clone()].to_vec(),
-            }));
-            arrays
-        })
-    }
-
-    fn may_have_flaws(&self) -> bool {
-        true
+    fn surplus(&self, piece: &Piece<Grid>) -> Vec<Flaw> {
+        let flaw = |(row, surplus): &(usize, std::ops::Range<usize>)| Flaw {
+            row: *row,
+            column: None,
+            raw: piece.text[surplus.clone()].to_vec(),
+        };
+        piece.rows.cells.surplus.iter().map(flaw).collect()
     }
 }

@@ -1,47 +1,31 @@
 //! Finds the one shape that holds every value of a JSON column.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
-use arrow_array::builder::{ArrayBuilder, BinaryBuilder};
-use arrow_array::{ArrayRef, StringArray};
-
+use super::columns::Columns;
+use super::keys::{Keys, repeated};
+use super::parse::NOT_FINITE;
 use super::shape::{Shape, base64_bytes, number_text};
-use super::tape::{Json, Kind, NOT_FINITE};
-use crate::format::text::scan::MAX_COLUMNS;
+use super::tape::{Json, Kind, Token};
+use crate::format::text::scan::Fault;
+use crate::format::{JsonHints, Step};
 use crate::value::parse::{self, Style};
 use crate::value::{Inference, Type};
 
 /// An inner object with more keys than this is a map of data, and gets no field for each.
 const MAX_FIELDS: usize = 1000;
 
-/// The keys of an object, in the order that they first appeared.
-#[derive(Default)]
-pub struct Keys {
-    pub names: Vec<String>,
-    positions: HashMap<Vec<u8>, usize>,
-}
-
-impl Keys {
-    /// The position of `key`. Most files keep one order, so the `expected` one is tried first.
-    #[inline]
-    pub fn find(&self, key: &[u8], expected: usize) -> Option<usize> {
-        match self.names.get(expected) {
-            Some(name) if name.as_bytes() == key => Some(expected),
-            _ => self.positions.get(key).copied(),
-        }
-    }
-}
-
 /// The kinds of value that have been seen in one place.
-#[derive(Default)]
-pub struct Seen {
+struct Seen {
+    /// As seen from this place.
+    hints: JsonHints,
+    /// The [forms](Token::form) of which one more value would say nothing new.
+    known: [bool; 256],
     booleans: bool,
     strings: bool,
     not_finite_strings: bool,
     binaries: bool,
-    numbers: Option<Box<Numbers>>,
+    numbers: Option<Inference>,
     items: Option<Box<Seen>>,
+    map_values: Option<Box<Seen>>,
     object: Option<Box<Object>>,
 }
 
@@ -55,99 +39,146 @@ pub struct Object {
     count: u64,
 }
 
-#[derive(Default)]
-struct Numbers {
-    inference: Inference,
-    pending: BinaryBuilder,
-    /// For each length up to 15, the places that a number so long has had. More of them say nothing new.
-    short_forms: [u16; 16],
-}
-
 impl Object {
-    /// Takes in a row.
-    pub fn add_row(&mut self, row: Json) -> Result<(), String> {
-        self.add(row, MAX_COLUMNS)?;
-        match self.is_too_wide() {
-            true => Err(Self::too_wide()),
-            false => Ok(()),
+    /// Takes in the rows of a piece.
+    pub fn add_rows(
+        &mut self,
+        text: &[u8],
+        rows: &Columns,
+        hints: &JsonHints,
+    ) -> Result<(), Fault> {
+        let tape = rows.tape();
+        for (expected, (name, column)) in rows.keys.names.iter().zip(&rows.columns).enumerate() {
+            let at = self.position(name.as_bytes(), expected, hints);
+            self.values[at].add_all(Json { text, tape }, &column.tokens)?;
         }
+        Ok(())
     }
 
-    pub fn is_too_wide(&self) -> bool {
-        self.values.len() > MAX_COLUMNS
+    /// The number of keys.
+    pub fn width(&self) -> usize {
+        self.values.len()
     }
 
-    pub fn too_wide() -> String {
-        format!("its rows have more than {MAX_COLUMNS} different keys")
-    }
-
-    fn add(&mut self, object: Json, most: usize) -> Result<(), String> {
+    fn add(&mut self, json: Json, object: &Token, hints: &JsonHints) -> Result<(), Fault> {
         self.count += 1;
         let mut expected = 0;
-        for (key, value) in object.members() {
-            if self.values.len() > most {
+        for [key, value] in json.members(object) {
+            if self.width() > MAX_FIELDS {
                 break;
             }
-            let at = self.position(&key.content(), expected);
+            let name = json.content(key);
+            let at = self.position(&name, expected, hints);
             if std::mem::replace(&mut self.last_in[at], self.count) == self.count {
-                return Err(format!(
-                    "an object has the key {:?} twice",
-                    self.keys.names[at]
-                ));
+                return Err(repeated(key.place().start, &name));
             }
-            self.values[at].add(value)?;
+            self.values[at].add(json, value)?;
             expected = at + 1;
         }
         Ok(())
     }
 
     #[inline]
-    fn position(&mut self, key: &[u8], expected: usize) -> usize {
+    fn position(&mut self, key: &[u8], expected: usize, hints: &JsonHints) -> usize {
         self.keys.find(key, expected).unwrap_or_else(|| {
-            self.keys.positions.insert(key.to_vec(), self.values.len());
-            self.keys
-                .names
-                .push(String::from_utf8_lossy(key).into_owned());
-            self.values.push(Seen::default());
+            let at = self.keys.add(key);
+            let step = Step::field(&self.keys.names[at]);
+            self.values.push(Seen::new(hints.below(&step)));
             self.last_in.push(0);
-            self.values.len() - 1
+            at
         })
     }
 
     /// Takes in what was seen in later rows.
     pub fn merge(&mut self, later: Self) {
         for (name, seen) in later.keys.names.iter().zip(later.values) {
-            let at = self.position(name.as_bytes(), 0);
-            self.values[at].merge(seen);
+            match self.keys.find(name.as_bytes(), 0) {
+                Some(at) => self.values[at].merge(seen),
+                None => {
+                    self.keys.add(name.as_bytes());
+                    self.values.push(seen);
+                    self.last_in.push(0);
+                }
+            }
         }
     }
 
-    pub fn finish(self) -> (Keys, Vec<Shape>) {
-        (
-            self.keys,
-            self.values.into_iter().map(Seen::finish).collect(),
-        )
+    /// The keys, and the shape of each.
+    pub fn shapes(&self) -> (Keys, Vec<Shape>) {
+        let shapes = self.values.iter().map(|seen| seen.shape(true));
+        (self.keys.clone(), shapes.collect())
     }
 }
 
 impl Seen {
+    fn new(hints: JsonHints) -> Self {
+        Self {
+            hints,
+            known: [false; 256],
+            booleans: false,
+            strings: false,
+            not_finite_strings: false,
+            binaries: false,
+            numbers: None,
+            items: None,
+            map_values: None,
+            object: None,
+        }
+    }
+
     #[inline]
-    fn add(&mut self, value: Json) -> Result<(), String> {
-        match value.kind() {
+    fn add_all(&mut self, json: Json, values: &[Token]) -> Result<(), Fault> {
+        values.iter().try_for_each(|value| self.add(json, value))
+    }
+
+    #[inline(always)]
+    fn add(&mut self, json: Json, value: &Token) -> Result<(), Fault> {
+        match self.known[usize::from(value.form)] {
+            true => Ok(()),
+            false => self.examine(json, value),
+        }
+    }
+
+    fn examine(&mut self, json: Json, value: &Token) -> Result<(), Fault> {
+        let inner = || Box::new(Self::new(self.hints.below(&Step::Items)));
+        match value.kind {
             Kind::Null => {}
             Kind::Boolean => self.booleans = true,
-            Kind::Number => self.numbers.get_or_insert_default().add(&value.content()),
-            Kind::String if !self.strings && NOT_FINITE.contains(&&*value.content()) => {
-                self.not_finite_strings = true
+            Kind::Number => {
+                add_number(self.numbers.get_or_insert_default(), &json.content(value));
+                if value.form == Kind::Number as u8 {
+                    return Ok(());
+                }
+            }
+            Kind::String if NOT_FINITE.contains(&&*json.content(value)) => {
+                self.not_finite_strings = true;
+                return Ok(());
             }
             Kind::String | Kind::Escaped => self.strings = true,
             Kind::Array => {
-                let items = self.items.get_or_insert_default();
-                value.items().try_for_each(|item| items.add(item))?;
+                let items = self.items.get_or_insert_with(inner);
+                return items.add_all(json, json.items(value));
             }
-            Kind::Object if base64_bytes(value).is_some() => self.binaries = true,
-            Kind::Object => self.object.get_or_insert_default().add(value, MAX_FIELDS)?,
+            Kind::Object if self.hints.maps.contains(&[][..]) => {
+                let (values, entries) = (
+                    self.map_values.get_or_insert_with(inner),
+                    json.members(value),
+                );
+                check_distinct(json, entries)?;
+                return entries
+                    .iter()
+                    .try_for_each(|[_, value]| values.add(json, value));
+            }
+            Kind::Object if base64_bytes(json, value).is_some() => {
+                self.binaries = true;
+                return Ok(());
+            }
+            Kind::Object => {
+                let object = self.object.get_or_insert_default();
+                return object.add(json, value, &self.hints);
+            }
         }
+        self.known[usize::from(value.form)] = true;
         Ok(())
     }
 
@@ -157,93 +188,82 @@ impl Seen {
         self.not_finite_strings |= later.not_finite_strings;
         self.binaries |= later.binaries;
         if let Some(numbers) = later.numbers {
-            self.numbers
-                .get_or_insert_default()
-                .inference
-                .merge(numbers.finish());
+            self.numbers.get_or_insert_default().merge(numbers);
         }
-        if let Some(items) = later.items {
-            self.items.get_or_insert_default().merge(*items);
+        for (own, later) in [
+            (&mut self.items, later.items),
+            (&mut self.map_values, later.map_values),
+        ] {
+            match (own, later) {
+                (Some(own), Some(later)) => own.merge(*later),
+                (own @ None, later) => *own = later,
+                _ => {}
+            }
         }
         if let Some(object) = later.object {
             let own = self.object.get_or_insert_default();
-            if own.values.len() <= MAX_FIELDS {
+            if own.width() <= MAX_FIELDS {
                 own.merge(*object);
             }
         }
     }
 
-    fn finish(mut self) -> Shape {
-        match &mut self.numbers {
-            Some(numbers) if self.not_finite_strings => numbers.add(NOT_FINITE[0]),
-            _ => self.strings |= self.not_finite_strings,
+    /// `quotes` is for [`Shape::Mixed`].
+    fn shape(&self, quotes: bool) -> Shape {
+        let (mut strings, mut numbers) = (self.strings, self.numbers.clone());
+        match &mut numbers {
+            Some(numbers) if self.not_finite_strings => add_number(numbers, NOT_FINITE[0]),
+            _ => strings |= self.not_finite_strings,
         }
-        match (
-            self.booleans,
-            self.strings,
-            self.binaries,
-            self.numbers,
-            self.items,
-            self.object,
-        ) {
-            (false, false, false, None, None, None) => Shape::Null,
-            (true, false, false, None, None, None) => Shape::Parsed(Type::Boolean),
-            (false, true, false, None, None, None) => Shape::Parsed(Type::String),
-            (false, false, true, None, None, None) => Shape::Binary,
-            (false, false, false, Some(numbers), None, None) => match numbers.finish().finish() {
-                Type::String => Shape::Parsed(number_text()),
-                number => Shape::Parsed(number),
-            },
-            (false, false, false, None, Some(items), None) => Shape::Array(items.finish().into()),
-            (false, false, false, None, None, Some(object))
-                if (1..=MAX_FIELDS).contains(&object.values.len()) =>
-            {
-                let (keys, shapes) = object.finish();
+        let number = |numbers: Inference| match numbers.finish() {
+            Type::String => Shape::Parsed(number_text()),
+            number => Shape::Parsed(number),
+        };
+        let object = |object: &Object| match object.width() {
+            1..=MAX_FIELDS => {
+                let (keys, shapes) = object.shapes();
                 Shape::Object(keys, shapes)
             }
-            _ => Shape::Mixed,
+            _ => Shape::Mixed { quotes },
+        };
+        let shapes = [
+            self.booleans.then_some(Shape::Parsed(Type::Boolean)),
+            strings.then_some(Shape::Parsed(Type::String)),
+            self.binaries.then_some(Shape::Binary),
+            numbers.map(number),
+            (self.items.as_ref()).map(|items| Shape::Array(items.shape(true).into())),
+            (self.map_values.as_ref()).map(|values| Shape::Map(values.shape(false).into())),
+            self.object.as_deref().map(object),
+        ];
+        let mut shapes = shapes.into_iter().flatten();
+        match (shapes.next(), shapes.next()) {
+            (None, _) => Shape::Null,
+            (Some(shape), None) if !self.hints.mixed.contains(&[][..]) => shape,
+            _ => Shape::Mixed { quotes },
         }
     }
 }
 
-impl Numbers {
-    #[inline]
-    fn add(&mut self, mut text: &[u8]) {
-        // `Inference` takes `1e3` and `-0` for codes. Here they are numbers.
-        if text.iter().any(|byte| matches!(byte, b'e' | b'E')) {
-            let is_double = parse::float::<f64>(text, Style::of(&number_text())).is_ok();
-            text = if is_double {
-                NOT_FINITE[0]
-            } else {
-                b"too long for any number"
-            };
-        } else if text == b"-0" {
-            text = b"0";
-        }
-        let digits = text.strip_prefix(b"-").unwrap_or(text);
-        if let (Some(forms), true) = (
-            self.short_forms.get_mut(digits.len()),
-            digits[0].is_ascii_digit(),
-        ) {
-            let form = 1 << digits.iter().position(|&byte| byte == b'.').unwrap_or(0);
-            if std::mem::replace(forms, *forms | form) & form != 0 {
-                return;
-            }
-        }
-        self.pending.append_value(text);
-        if self.pending.len() >= 256 {
-            self.flush();
-        }
+fn check_distinct(json: Json, entries: &[[Token; 2]]) -> Result<(), Fault> {
+    let mut keys: Vec<_> = entries.iter().map(|[key, _]| json.content(key)).collect();
+    keys.sort_unstable();
+    match keys.windows(2).find(|pair| pair[0] == pair[1]) {
+        Some(pair) => Err(repeated(entries[0][0].place().start, &pair[0])),
+        None => Ok(()),
     }
+}
 
-    fn flush(&mut self) {
-        let text = StringArray::try_from_binary(self.pending.finish()).expect("numbers are ASCII");
-        self.inference
-            .add(&(Arc::new(text) as ArrayRef), &number_text());
-    }
-
-    fn finish(mut self) -> Inference {
-        self.flush();
-        self.inference
-    }
+fn add_number(numbers: &mut Inference, text: &[u8]) {
+    let ty = number_text();
+    let style = Style::of(&ty);
+    // `Inference` takes `1e3` and `-0` for codes. Here they are numbers.
+    let text = match text {
+        b"-0" => "0",
+        _ if !text.iter().any(|byte| matches!(byte, b'e' | b'E')) => {
+            str::from_utf8(text).expect("numbers are ASCII")
+        }
+        _ if parse::float::<f64>(text, style).is_ok() => "NaN",
+        _ => "too long for any number",
+    };
+    numbers.add_cell(text, style);
 }

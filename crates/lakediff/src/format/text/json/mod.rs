@@ -1,81 +1,127 @@
-//! JSON Lines: an object on each line. Opening a file reads all of it, since any row may add a key.
+//! JSON Lines: an object on each line.
+//!
+//! Any row may add a key or widen a type, so every row is *surveyed*. That is a pass of its own when
+//! the file is opened, unless the types are [guessed](JsonHints::guess) from the first rows. Then the
+//! reads do the survey, and fail if it comes to other types.
 
+mod columns;
 mod infer;
+mod keys;
+mod parse;
 mod shape;
 mod tape;
+#[cfg(test)]
+mod tests;
 mod write;
 
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use arrow_array::ArrayRef;
 use rayon::prelude::*;
 pub use write::JsonLines;
 
-use self::infer::{Keys, Object};
-use self::shape::{Shape, Values, number_text};
-use self::tape::Tape;
-use super::lines::lines;
-use super::scan::{Body, Fault, Grammar, Rows, Scan};
-use crate::format::{FileReader, ReadOptions, SplitSize};
-use crate::value::{Batches, Schema, Type, find_name};
+use self::columns::{Columns, too_wide};
+use self::infer::Object;
+use self::keys::Keys;
+use self::shape::{Shape, number_text};
+use super::reader::Grammar;
+use super::scan::{Body, Fault, MAX_COLUMNS, Piece, Rows, Scan};
+use super::source::View;
+use crate::format::{JsonHints, JsonTypes, Place, ReadOptions};
+use crate::value::{Field, Flaw, Schema, Type, find_name};
 use crate::{Context, Error, Result};
+
+/// The pieces that types are guessed from.
+const SAMPLE_PIECES: usize = 4;
 
 /// An opened file of JSON Lines.
 pub struct Jsonl {
     body: Body,
+    hints: JsonHints,
+    declared: Option<Vec<Field>>,
     keys: Keys,
     shapes: Vec<Shape>,
-    schema: Schema,
-    is_declared: bool,
+    survey: Survey,
+}
+
+/// How far the survey has come.
+enum Survey {
+    Opening,
+    /// The types are a guess. It holds what all reads have seen, and the splits that they finished.
+    Reading(Mutex<Object>, Vec<AtomicBool>),
+    Done,
+}
+
+/// What a read holds.
+#[derive(Default)]
+pub struct Cells {
+    columns: Columns,
+    seen: Object,
 }
 
 impl Jsonl {
     pub fn open(body: Body, options: &ReadOptions) -> Result<Self> {
         let mut file = Self {
             body,
+            hints: options.json.clone(),
+            declared: (options.declared.as_ref()).map(|schema| schema.data_fields().to_vec()),
             keys: Keys::default(),
             shapes: Vec::new(),
-            schema: Schema::default(),
-            is_declared: options.declared.is_some(),
+            survey: Survey::Opening,
         };
-        let source = &file.body.source;
-        let splits = (0..source.split_count())
-            .into_par_iter()
-            .map(|split| file.survey(split));
+        let splits = file.body.source.split_count();
+        let (seen, is_whole) = match file.hints.guess {
+            true => file.look_at(0, SAMPLE_PIECES)?,
+            false => (file.look_at_all()?, true),
+        };
+        (file.keys, file.shapes) = file.shapes_of(&seen);
+        file.body.schema = Schema::new(shape::fields(&file.keys, &file.shapes));
+        file.survey = match !file.hints.guess || (is_whole && splits <= 1) {
+            true => Survey::Done,
+            false => Survey::Reading(seen.into(), (0..splits).map(|_| false.into()).collect()),
+        };
+        Ok(file)
+    }
+
+    /// Surveys up to so many pieces of a split, and says whether those were all.
+    fn look_at(&self, split: usize, pieces: usize) -> Result<(Object, bool)> {
+        let (mut scan, mut left) = (Scan::new(self, split, None)?, pieces);
+        while left > 0 && scan.advance()?.is_some() {
+            left -= 1;
+        }
+        Ok((scan.piece.rows.cells.seen, left > 0))
+    }
+
+    fn look_at_all(&self) -> Result<Object> {
+        let source = &self.body.source;
+        let splits = (0..source.split_count()).into_par_iter();
+        let seen = splits.map(|split| Ok(self.look_at(split, usize::MAX)?.0));
         let merge = |mut seen: Object, later| {
             seen.merge(later);
-            match seen.is_too_wide() {
-                true => Err(Error::unsupported(Object::too_wide())),
+            match seen.width() > MAX_COLUMNS {
+                true => Err(Error::unsupported(too_wide())),
                 false => Ok(seen),
             }
         };
-        let seen = source
+        source
             .runtime
-            .install(|| splits.try_reduce(Object::default, merge))?;
-        (file.keys, file.shapes) = seen.finish();
-        // A declared column is given as text, so that it is parsed once, straight into its type.
-        let declared = options
-            .declared
-            .as_ref()
-            .map_or(&[][..], Schema::data_fields);
-        for (name, shape) in file.keys.names.iter().zip(&mut file.shapes) {
+            .install(|| seen.try_reduce(Object::default, merge))
+    }
+
+    /// A declared column is given as text, so that it is parsed once, straight into its type.
+    fn shapes_of(&self, seen: &Object) -> (Keys, Vec<Shape>) {
+        let (keys, mut shapes) = seen.shapes();
+        let declared = self.declared.as_deref().unwrap_or_default();
+        for (name, shape) in keys.names.iter().zip(&mut shapes) {
             match find_name(declared, name).map(|at| &declared[at].ty) {
                 Some(Type::Binary) => *shape = Shape::Binary,
                 Some(ty) if *ty != shape.ty() => *shape = Shape::Parsed(number_text()),
                 _ => {}
             }
         }
-        file.schema.fields = shape::fields(&file.keys, &file.shapes);
-        Ok(file)
-    }
-
-    fn survey(&self, split: usize) -> Result<Object> {
-        let (mut scan, mut seen) = (Scan::new(self, split, None)?, Object::default());
-        while let Some(ids) = scan.advance()? {
-            let piece = &scan.piece;
-            for (row, id) in piece.rows.cells.rows(&piece.text).zip(ids) {
-                seen.add_row(row)
-                    .map_err(|problem| scan.error_at(id, problem))?;
-            }
-        }
-        Ok(seen)
+        (keys, shapes)
     }
 }
 
@@ -87,57 +133,82 @@ pub fn is_json(text: &[u8]) -> bool {
 }
 
 impl Grammar for Jsonl {
-    type Cells = Tape;
+    type Cells = Cells;
 
     fn body(&self) -> &Body {
         &self.body
     }
 
-    fn cut(&self, text: &[u8], stop: usize, rows: &mut Rows<Tape>) -> Result<usize, Fault> {
-        rows.cells.clear();
-        let mut used = 0;
-        for (line, next) in lines(text, stop) {
-            if !text[line.clone()].trim_ascii_start().is_empty() {
-                rows.starts.push(line.start as u32);
-                rows.cells.push(text, line)?;
-            }
-            used = next;
+    fn cut(&self, text: &[u8], stop: usize, rows: &mut Rows<Cells>) -> Result<usize, Fault> {
+        let Cells { columns, seen } = &mut rows.cells;
+        let used = columns.cut(text, stop, &mut rows.starts)?;
+        if !matches!(self.survey, Survey::Done) {
+            seen.add_rows(text, columns, &self.hints)?;
         }
         Ok(used)
     }
+
+    fn hand_over(&self, _: &View, next: usize, _: u64, cells: &mut Cells) -> Result<()> {
+        let Survey::Reading(seen, finished) = &self.survey else {
+            return Ok(());
+        };
+        let mut seen = seen.lock().expect("no panic under this lock");
+        seen.merge(std::mem::take(&mut cells.seen));
+        let (keys, shapes) = self.shapes_of(&seen);
+        if keys != self.keys || shapes != self.shapes {
+            return Err(Error::data(
+                "its first rows do not show the types of all the others",
+            ));
+        }
+        finished[next - 1].store(true, Relaxed);
+        Ok(())
+    }
+
+    fn column(
+        &self,
+        piece: &Piece<Cells>,
+        column: usize,
+        _: usize,
+        _: &mut Vec<Flaw>,
+    ) -> Result<ArrayRef> {
+        let (name, found) = (&self.keys.names[column], &piece.rows.cells.columns);
+        let absent = Default::default();
+        let values = (found.keys.find(name.as_bytes(), column))
+            .map_or(&absent, |at| &found.columns[at])
+            .dense(piece.rows.starts.len());
+        self.shapes[column]
+            .array(&piece.text, found.tape(), &values)
+            .at(format_args!("column {name}"))
+    }
+
+    fn json(&self) -> Option<&dyn JsonTypes> {
+        Some(self)
+    }
 }
 
-impl FileReader for Jsonl {
-    fn schema(&self) -> &Schema {
-        &self.schema
+impl JsonTypes for Jsonl {
+    fn is_declared(&self) -> bool {
+        self.declared.is_some()
     }
 
-    fn splits(&self) -> Vec<SplitSize> {
-        self.body.source.splits()
+    fn mixed(&self) -> BTreeSet<Place> {
+        shape::mixed_places(&self.keys, &self.shapes)
     }
 
-    fn has_json_types(&self) -> bool {
-        !self.is_declared
+    fn is_guess(&self) -> bool {
+        matches!(self.survey, Survey::Reading(..))
     }
 
-    fn read<'a>(
-        &'a self,
-        split: usize,
-        columns: &[usize],
-        rows: Option<&'a [u32]>,
-    ) -> Result<Batches<'a>> {
-        let columns = columns.to_vec();
-        self.batches(split, rows, move |piece, _| {
-            let objects: Values = piece.rows.cells.rows(&piece.text).map(Some).collect();
-            let array = |(&column, values): (&usize, Values)| {
-                let place = format_args!("column {}", self.keys.names[column]);
-                self.shapes[column].array(&piece.text, &values).at(place)
-            };
-            columns
-                .iter()
-                .zip(shape::members(&objects, &self.keys, &columns))
-                .map(array)
-                .collect()
-        })
+    fn confirm(&self) -> Result<()> {
+        let Survey::Reading(_, finished) = &self.survey else {
+            return Ok(());
+        };
+        let splits = (0..finished.len()).into_par_iter();
+        let left = splits.filter(|&split| !finished[split].load(Relaxed));
+        let survey = |split| self.look_at(split, usize::MAX).map(drop);
+        self.body
+            .source
+            .runtime
+            .install(|| left.try_for_each(survey))
     }
 }

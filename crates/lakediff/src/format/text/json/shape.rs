@@ -1,34 +1,41 @@
 //! How the values of a JSON column become an array.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BinaryArray, NullArray};
-use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
+use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::infer::Keys;
-use super::tape::{Json, Kind};
+use super::keys::Keys;
+use super::parse::NOT_FINITE;
+use super::tape::{Json, Kind, Tape, Token};
 use crate::format::text::views::Views;
-use crate::value::{Field, Spelling, Type, Zone, convert, list_of, struct_of};
+use crate::format::{Place, Step};
+use crate::value::{Field, Spelling, Type, Zone, convert, list_of, map_of, struct_of};
 use crate::{Error, Result};
 
 /// The one key of an object that stands for bytes. Nothing tells a bare Base64 string from text.
 pub const BASE64_KEY: &str = "$base64";
 
-/// The values of a column, with `None` for NULL or a missing key.
-pub type Values<'a> = Vec<Option<Json<'a>>>;
-
 /// What all the values of a column have in common.
+#[derive(PartialEq)]
 pub enum Shape {
     Null,
     /// The content of each value is the text of one of this type.
     Parsed(Type),
     Binary,
-    /// Values of several kinds, read as strings of JSON. A string is left bare unless it could then
-    /// be taken for another value, so `1` and `"1"` differ, and `"a"` equals the string `a`.
-    Mixed,
+    /// Values of several kinds, read as strings of JSON. A string is left bare, so `"a"` equals the
+    /// string `a`.
+    Mixed {
+        /// Whether a string that could be taken for another value keeps its quotes, so that `1` and
+        /// `"1"` differ. Not so among the values of a map, which only meet those of a declared type.
+        quotes: bool,
+    },
     Array(Box<Shape>),
+    /// Objects whose values all have this shape.
+    Map(Box<Shape>),
     Object(Keys, Vec<Shape>),
 }
 
@@ -41,12 +48,13 @@ pub fn number_text() -> Type {
 }
 
 /// The bytes of an object such as `{"$base64": "AP8="}`.
-pub fn base64_bytes(object: Json) -> Option<Vec<u8>> {
-    let mut members = object.members();
-    let (key, value) = members.next()?;
-    let is_tagged = *key.content() == *BASE64_KEY.as_bytes() && members.next().is_none();
-    (is_tagged && value.kind() == Kind::String)
-        .then(|| BASE64_STANDARD.decode(value.content()).ok())?
+#[inline]
+pub fn base64_bytes(json: Json, object: &Token) -> Option<Vec<u8>> {
+    let [[key, value]] = json.members(object) else {
+        return None;
+    };
+    (*json.content(key) == *BASE64_KEY.as_bytes() && value.kind == Kind::String)
+        .then(|| BASE64_STANDARD.decode(json.content(value)).ok())?
 }
 
 /// A field for each key.
@@ -58,32 +66,12 @@ pub fn fields(keys: &Keys, shapes: &[Shape]) -> Vec<Field> {
         .collect()
 }
 
-/// The values of the `wanted` keys of `objects`.
-pub fn members<'a>(objects: &[Option<Json<'a>>], keys: &Keys, wanted: &[usize]) -> Vec<Values<'a>> {
-    let mut slots = vec![usize::MAX; keys.names.len()];
-    wanted
-        .iter()
-        .enumerate()
-        .for_each(|(slot, &key)| slots[key] = slot);
-    let mut columns = vec![vec![None; objects.len()]; wanted.len()];
-    for (row, object) in objects.iter().enumerate() {
-        let mut expected = 0;
-        for (key, value) in object.iter().flat_map(|object| object.members()) {
-            let Some(at) = keys.find(&key.content(), expected) else {
-                continue;
-            };
-            if let Some(column) = columns.get_mut(slots[at]) {
-                column[row] = not_null(value);
-            }
-            expected = at + 1;
-        }
-    }
-    columns
-}
-
-#[inline]
-fn not_null(value: Json) -> Option<Json> {
-    (value.kind() != Kind::Null).then_some(value)
+/// The places in objects of these keys and shapes that are [mixed](Shape::Mixed).
+pub fn mixed_places(keys: &Keys, shapes: &[Shape]) -> BTreeSet<Place> {
+    let fields = keys.names.iter().zip(shapes);
+    fields
+        .flat_map(|(name, shape)| shape.mixed_places(Step::field(name)))
+        .collect()
 }
 
 impl Shape {
@@ -92,102 +80,137 @@ impl Shape {
             Self::Null => Type::Null,
             Self::Parsed(ty) => ty.clone(),
             Self::Binary => Type::Binary,
-            Self::Mixed => Type::String,
+            Self::Mixed { .. } => Type::String,
             Self::Array(item) => Type::Array(item.ty().into()),
+            Self::Map(value) => Type::Map(Type::String.into(), value.ty().into()),
             Self::Object(keys, shapes) => Type::Struct(fields(keys, shapes)),
         }
     }
 
-    /// Makes an array of `values`, which point into `text`.
-    pub fn array(&self, text: &Buffer, values: &[Option<Json>]) -> Result<ArrayRef> {
-        let nulls = || Some(values.iter().map(Option::is_some).collect::<NullBuffer>());
-        let present = || {
-            values
-                .iter()
-                .enumerate()
-                .filter_map(|(row, value)| Some((row, (*value)?)))
+    /// `step` leads to this shape.
+    fn mixed_places(&self, step: Step) -> BTreeSet<Place> {
+        let below = match self {
+            Self::Mixed { .. } => [Place::new()].into(),
+            Self::Array(inner) | Self::Map(inner) => inner.mixed_places(Step::Items),
+            Self::Object(keys, shapes) => mixed_places(keys, shapes),
+            _ => BTreeSet::new(),
         };
-        let views = || {
-            Views::new(
-                text,
-                values.iter().map(|value| value.map_or(0..0, Json::place)),
-            )
+        let whole = |rest: Place| [step.clone()].into_iter().chain(rest).collect();
+        below.into_iter().map(whole).collect()
+    }
+
+    /// Makes an array of `values`, which point into `text` and `tape`.
+    pub fn array(&self, text: &Buffer, tape: &Tape, values: &[Token]) -> Result<ArrayRef> {
+        let json = Json::new(text, tape);
+        let nulls = || {
+            let valid = BooleanBuffer::collect_bool(values.len(), |row| !values[row].is_null());
+            Some(NullBuffer::new(valid))
         };
         match self {
             Self::Null => Ok(Arc::new(NullArray::new(values.len()))),
             Self::Parsed(ty) => {
-                let mut views = views();
-                for (row, value) in present() {
-                    if value.kind() == Kind::Escaped || value.place().is_empty() {
-                        views.set(row, &value.content());
-                    }
+                let strings = contents(text, json, values);
+                let converted = convert(&strings, &number_text(), ty, &Zone::default())?;
+                match converted.failures.first() {
+                    Some(failure) => Err(Error::data(&failure.reason)),
+                    None => Ok(converted.array),
                 }
-                let converted =
-                    convert(&views.into_strings(), &number_text(), ty, &Zone::default())?;
-                converted
-                    .failures
-                    .first()
-                    .map_or(Ok(converted.array), |failure| {
-                        Err(Error::data(&failure.reason))
-                    })
             }
-            Self::Binary => {
-                let decode = |value: Json| match value.kind() {
-                    Kind::Object => base64_bytes(value),
-                    _ => BASE64_STANDARD.decode(value.content()).ok(),
-                };
-                let bytes = |value| {
-                    decode(value).ok_or_else(|| Error::data("a binary value is not Base64"))
-                };
-                let values = values.iter().map(|value| value.map(bytes).transpose());
-                Ok(Arc::new(values.collect::<Result<BinaryArray>>()?))
-            }
-            Self::Mixed => {
-                let (mut views, mut json) = (views(), Vec::new());
-                for (row, value) in present() {
-                    let content = value.content();
-                    json.clear();
-                    match matches!(value.kind(), Kind::String | Kind::Escaped)
-                        && !could_be_json(&content)
-                    {
-                        true => json.extend_from_slice(&content),
-                        false => value.write_canonical(&mut json),
-                    }
-                    views.set(row, &json);
-                }
-                Ok(views.into_strings())
-            }
+            Self::Binary => binaries(json, values),
+            Self::Mixed { quotes } => Ok(mixed(text, json, values, *quotes)),
             Self::Array(item) => {
-                let lengths = values
-                    .iter()
-                    .map(|value| value.map_or(0, |array| array.items().count()));
-                let items: Values = present()
-                    .flat_map(|(_, array)| array.items().map(not_null))
-                    .collect();
-                list_of(
-                    OffsetBuffer::from_lengths(lengths),
-                    item.array(text, &items)?,
-                    nulls(),
-                )
+                let arrays: Vec<_> = values.iter().map(|array| json.items(array)).collect();
+                let offsets = OffsetBuffer::from_lengths(arrays.iter().map(|items| items.len()));
+                list_of(offsets, item.array(text, tape, &arrays.concat())?, nulls())
+            }
+            Self::Map(value) => {
+                let maps = values.iter().map(|map| json.members(map));
+                let offsets = OffsetBuffer::from_lengths(maps.clone().map(<[_]>::len));
+                let (keys, items): (Vec<_>, Vec<_>) =
+                    maps.flatten().map(|&[key, item]| (key, item)).unzip();
+                let items = value.array(text, tape, &items)?;
+                map_of(offsets, contents(text, json, &keys), items, nulls())
             }
             Self::Object(keys, shapes) => {
-                let columns = members(values, keys, &(0..shapes.len()).collect::<Vec<_>>());
-                let children = shapes
-                    .iter()
-                    .zip(&columns)
-                    .map(|(shape, values)| shape.array(text, values));
-                struct_of(
-                    &fields(keys, shapes),
-                    children.collect::<Result<_>>()?,
-                    nulls(),
-                    values.len(),
-                )
+                let children = (shapes.iter().zip(members(json, values, keys)))
+                    .map(|(shape, values)| shape.array(text, tape, &values))
+                    .collect::<Result<_>>()?;
+                struct_of(&fields(keys, shapes), children, nulls(), values.len())
             }
         }
     }
 }
 
+/// For each of `keys`, its value in each of `objects`.
+fn members(json: Json, objects: &[Token], keys: &Keys) -> Vec<Vec<Token>> {
+    let mut columns = vec![vec![Token::NULL; objects.len()]; keys.names.len()];
+    for (row, object) in objects.iter().enumerate() {
+        let mut expected = 0;
+        for [key, value] in json.members(object) {
+            if let Some(at) = keys.find(&json.content(key), expected) {
+                (columns[at][row], expected) = (*value, at + 1);
+            }
+        }
+    }
+    columns
+}
+
+/// The content of each value, as strings.
+fn contents(text: &Buffer, json: Json, values: &[Token]) -> ArrayRef {
+    let is_odd = |value: &Token| {
+        (value.kind == Kind::Escaped) | (value.kind == Kind::String) & value.place().is_empty()
+    };
+    let mut has_odd = false;
+    let places = values.iter().map(|value| {
+        has_odd |= is_odd(value);
+        value.place()
+    });
+    let mut views = Views::new(text, places);
+    if has_odd {
+        for (row, value) in values.iter().enumerate().filter(|(_, value)| is_odd(value)) {
+            views.set(row, &json.content(value));
+        }
+    }
+    views.into_strings()
+}
+
+fn binaries(json: Json, values: &[Token]) -> Result<ArrayRef> {
+    let bytes = |value: &Token| {
+        let bytes = match value.kind {
+            Kind::Null => return Ok(None),
+            Kind::Object => base64_bytes(json, value),
+            _ => BASE64_STANDARD.decode(json.content(value)).ok(),
+        };
+        bytes
+            .map(Some)
+            .ok_or_else(|| Error::data("a binary value is not Base64"))
+    };
+    let array: Result<BinaryArray> = values.iter().map(bytes).collect();
+    Ok(Arc::new(array?))
+}
+
+fn mixed(text: &Buffer, json: Json, values: &[Token], quotes: bool) -> ArrayRef {
+    let mut views = Views::new(text, values.iter().map(Token::place));
+    let mut written = Vec::new();
+    for (row, value) in values.iter().enumerate() {
+        let content = json.content(value);
+        match value.kind {
+            Kind::Null | Kind::Boolean | Kind::Number => {}
+            Kind::String | Kind::Escaped if !(quotes && could_be_json(&content)) => {
+                views.set(row, &content)
+            }
+            _ => {
+                written.clear();
+                json.write_canonical(value, &mut written);
+                views.set(row, &written);
+            }
+        }
+    }
+    views.into_strings()
+}
+
 fn could_be_json(text: &[u8]) -> bool {
     matches!(text, [b'"' | b'[' | b'{', ..])
+        || NOT_FINITE.contains(&text)
         || serde_json::from_slice::<serde::de::IgnoredAny>(text).is_ok()
 }

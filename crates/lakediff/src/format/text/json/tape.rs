@@ -1,14 +1,9 @@
-//! Parses JSON into a flat list of tokens that point into its text.
-//!
-//! `serde_json` hands numbers over as doubles or as text to scan again, and does not know the bare
-//! `NaN` that Python writes. It still decodes the strings that have escapes.
+//! Parsed JSON, as tokens that point into its text.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::format::text::scan::Fault;
-
-const MAX_DEPTH: usize = 100;
+use arrow_buffer::Buffer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -23,277 +18,172 @@ pub enum Kind {
     Object,
 }
 
+/// A value.
 #[derive(Clone, Copy)]
-struct Token {
-    kind: Kind,
+pub struct Token {
     start: u32,
     end: u32,
-    /// The number of tokens in it, its own included.
-    size: u32,
+    /// Of an array or an object: its place among the families of the [`Tape`].
+    family: u32,
+    pub kind: Kind,
+    /// Its kind, or for a short number the digits before and after its point, in four bits each.
+    pub form: u8,
 }
 
-/// The tokens of some rows.
+/// The values inside the arrays and objects of some rows.
 #[derive(Default)]
 pub struct Tape {
     tokens: Vec<Token>,
+    /// Where the children of each array or object lie in `tokens`.
+    families: Vec<Range<u32>>,
 }
 
-/// A value on a [`Tape`].
+/// All that it takes to read a token.
 #[derive(Clone, Copy)]
 pub struct Json<'a> {
-    text: &'a [u8],
-    /// Its own token, and then those of its children.
-    tokens: &'a [Token],
+    pub text: &'a [u8],
+    pub tape: &'a Tape,
+}
+
+impl Token {
+    /// NULL, or a key that is missing.
+    pub const NULL: Self = Self::new(Kind::Null, 0..0);
+
+    #[inline(always)]
+    pub const fn new(kind: Kind, place: Range<usize>) -> Self {
+        Self {
+            start: place.start as u32,
+            end: place.end as u32,
+            family: 0,
+            kind,
+            form: kind as u8,
+        }
+    }
+
+    /// Where it is written, without the quotes of a string. NULL is nowhere.
+    #[inline(always)]
+    pub fn place(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    #[inline(always)]
+    pub fn is_null(&self) -> bool {
+        self.kind == Kind::Null
+    }
 }
 
 impl Tape {
     pub fn clear(&mut self) {
         self.tokens.clear();
+        self.families.clear();
     }
 
-    /// Adds the object that fills `line`.
-    pub fn push(&mut self, text: &[u8], line: Range<usize>) -> Result<(), Fault> {
-        let text = &text[..line.end];
-        let mut parser = Parser {
-            text,
-            tokens: &mut self.tokens,
-            reached: line.start,
-        };
-        let end = match parser.peek(line.start) {
-            Some((b'{', at)) => parser.container(at, Kind::Object, 0),
-            _ => None,
-        };
-        if end.is_some_and(|end| parser.peek(end).is_none()) {
-            return Ok(());
+    /// Makes the token of an array or an object.
+    #[inline]
+    pub fn adopt(&mut self, kind: Kind, place: Range<usize>, children: &[Token]) -> Token {
+        let (first, family) = (self.tokens.len() as u32, self.families.len() as u32);
+        self.tokens.extend_from_slice(children);
+        self.families.push(first..self.tokens.len() as u32);
+        Token {
+            family,
+            ..Token::new(kind, place)
         }
-        Err(Fault::new(
-            line.start,
-            format!(
-                "it is not one JSON object, at most {MAX_DEPTH} levels deep (see its byte {}); the file \
-             may be truncated, or need `jq -c` to put each object on a line",
-                end.unwrap_or(parser.reached) - line.start + 1
-            ),
-        ))
     }
-
-    pub fn rows<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Json<'a>> {
-        siblings(text, &self.tokens)
-    }
-}
-
-#[inline]
-fn siblings<'a>(text: &'a [u8], mut rest: &'a [Token]) -> impl Iterator<Item = Json<'a>> {
-    std::iter::from_fn(move || {
-        let tokens = rest.split_off(..rest.first()?.size as usize)?;
-        Some(Json { text, tokens })
-    })
 }
 
 impl<'a> Json<'a> {
-    #[inline]
-    pub fn kind(self) -> Kind {
-        self.tokens[0].kind
-    }
-
-    /// Where it is written, without the quotes of a string.
-    #[inline]
-    pub fn place(self) -> Range<usize> {
-        self.tokens[0].start as usize..self.tokens[0].end as usize
+    pub fn new(text: &'a Buffer, tape: &'a Tape) -> Self {
+        Self { text, tape }
     }
 
     /// The content of a string, or else the value as it is written.
     #[inline]
-    pub fn content(self) -> Cow<'a, [u8]> {
-        match self.kind() {
-            Kind::Escaped => unescape(self.text, self.place()).unwrap_or_default().into(),
-            _ => self.text[self.place()].into(),
+    pub fn content(self, token: &Token) -> Cow<'a, [u8]> {
+        let written = &self.text[token.place()];
+        match token.kind {
+            Kind::Escaped => unescape(written).into(),
+            _ => written.into(),
         }
     }
 
+    /// The items of an array. Any other value has none.
     #[inline]
-    pub fn items(self) -> impl Iterator<Item = Self> {
-        siblings(self.text, &self.tokens[1..])
+    pub fn items(self, token: &Token) -> &'a [Token] {
+        self.children(token, Kind::Array)
+    }
+
+    /// The keys and values of an object. Any other value has none.
+    #[inline]
+    pub fn members(self, token: &Token) -> &'a [[Token; 2]] {
+        self.children(token, Kind::Object).as_chunks().0
     }
 
     #[inline]
-    pub fn members(self) -> impl Iterator<Item = (Self, Self)> {
-        let mut items = self.items();
-        std::iter::from_fn(move || Some((items.next()?, items.next()?)))
+    fn children(self, token: &Token, kind: Kind) -> &'a [Token] {
+        if token.kind != kind {
+            return &[];
+        }
+        let family = &self.tape.families[token.family as usize];
+        &self.tape.tokens[family.start as usize..family.end as usize]
     }
 
-    /// Appends it without white space, with sorted keys and the fewest escapes.
-    pub fn write_canonical(self, out: &mut Vec<u8>) {
-        let (ends, children): (_, Vec<_>) = match self.kind() {
-            Kind::Array => (b"[],", self.items().collect()),
+    /// Appends a value without white space, with sorted keys and the fewest escapes.
+    pub fn write_canonical(self, token: &Token, out: &mut Vec<u8>) {
+        let (ends, children): (_, Cow<_>) = match token.kind {
+            Kind::Array => (b"[],", self.items(token).into()),
             Kind::Object => {
-                let mut members: Vec<_> = self.members().collect();
-                members.sort_by_key(|(key, _)| key.content());
-                (
-                    b"{}:",
-                    members
-                        .into_iter()
-                        .flat_map(|(key, value)| [key, value])
-                        .collect(),
-                )
+                let mut members = self.members(token).to_vec();
+                members.sort_by_key(|[key, _]| self.content(key));
+                (b"{}:", members.into_flattened().into())
             }
             Kind::String | Kind::Escaped => {
-                let content = self.content();
-                return serde_json::to_writer(out, &String::from_utf8_lossy(&content))
+                return serde_json::to_writer(out, &String::from_utf8_lossy(&self.content(token)))
                     .expect("a Vec takes every write");
             }
-            _ => return out.extend_from_slice(&self.content()),
+            Kind::Null => return out.extend_from_slice(b"null"),
+            _ => return out.extend_from_slice(&self.content(token)),
         };
         out.push(ends[0]);
-        for (index, child) in children.into_iter().enumerate() {
+        for (index, child) in children.iter().enumerate() {
             out.extend((index > 0).then_some(if index % 2 == 1 { ends[2] } else { b',' }));
-            child.write_canonical(out);
+            self.write_canonical(child, out);
         }
         out.push(ends[1]);
     }
 }
 
-fn unescape(text: &[u8], content: Range<usize>) -> Option<Vec<u8>> {
-    let quoted = &text[content.start - 1..content.end + 1];
-    serde_json::from_slice::<String>(quoted)
-        .ok()
-        .map(String::into_bytes)
+/// The character of the escape that starts `text`, and the escape's length.
+#[inline]
+pub fn escape(text: &[u8]) -> Option<(char, usize)> {
+    let unit = |at: usize| {
+        let digits = text.get(at..at + 6)?.strip_prefix(b"\\u")?;
+        let add = |unit, &digit: &u8| Some(unit << 4 | char::from(digit).to_digit(16)? as u16);
+        digits.iter().try_fold(0u16, add)
+    };
+    let character = match *text.get(1)? {
+        byte @ (b'"' | b'\\' | b'/') => byte.into(),
+        b'b' => '\x08',
+        b'f' => '\x0c',
+        b'n' => '\n',
+        b'r' => '\r',
+        b't' => '\t',
+        _ => {
+            let units = [0, 6].into_iter().map_while(unit);
+            let character = char::decode_utf16(units).next()?.ok()?;
+            return Some((character, 6 * character.len_utf16()));
+        }
+    };
+    Some((character, 2))
 }
 
-/// Each method gives the position after what it took, or `None` where the text is not JSON.
-struct Parser<'a> {
-    text: &'a [u8],
-    tokens: &'a mut Vec<Token>,
-    /// Where the last member or item starts.
-    reached: usize,
-}
-
-impl Parser<'_> {
-    /// The next byte that is not white space, and its position.
-    #[inline(always)]
-    fn peek(&self, mut at: usize) -> Option<(u8, usize)> {
-        loop {
-            match *self.text.get(at)? {
-                b' ' | b'\t' => at += 1,
-                byte => return Some((byte, at)),
-            }
-        }
+fn unescape(mut rest: &[u8]) -> Vec<u8> {
+    let mut content = Vec::with_capacity(rest.len());
+    while let Some(at) = memchr::memchr(b'\\', rest) {
+        let (character, length) = escape(&rest[at..]).expect("the parser took it");
+        content.extend_from_slice(&rest[..at]);
+        content.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+        rest = &rest[at + length..];
     }
-
-    #[inline(always)]
-    fn take(&self, byte: u8, at: usize) -> Option<usize> {
-        if self.text.get(at) == Some(&byte) {
-            return Some(at + 1);
-        }
-        self.peek(at)
-            .filter(|next| next.0 == byte)
-            .map(|next| next.1 + 1)
-    }
-
-    #[inline(always)]
-    fn add(&mut self, kind: Kind, start: usize, end: usize) -> Option<usize> {
-        self.tokens.push(Token {
-            kind,
-            start: start as u32,
-            end: end as u32,
-            size: 1,
-        });
-        Some(end)
-    }
-
-    fn container(&mut self, start: usize, kind: Kind, depth: usize) -> Option<usize> {
-        (depth < MAX_DEPTH).then_some(())?;
-        let (first, close) = (
-            self.tokens.len(),
-            if kind == Kind::Object { b'}' } else { b']' },
-        );
-        let mut at = self.add(kind, start, start + 1)?;
-        while self.tokens.len() > first + 1 || self.take(close, at).is_none() {
-            self.reached = at;
-            if kind == Kind::Object {
-                at = self.string(self.take(b'"', at)?)?;
-                at = self.take(b':', at)?;
-            }
-            at = match self.peek(at)? {
-                (b'"', at) => self.string(at + 1),
-                (b'{', at) => self.container(at, Kind::Object, depth + 1),
-                (b'[', at) => self.container(at, Kind::Array, depth + 1),
-                (_, at) => self.number(at).or_else(|| self.word(at)),
-            }?;
-            match self.take(b',', at) {
-                Some(next) => at = next,
-                None => break,
-            }
-        }
-        let (end, size) = (self.take(close, at)?, self.tokens.len() - first);
-        (self.tokens[first].end, self.tokens[first].size) = (end as u32, size as u32);
-        Some(end)
-    }
-
-    /// Takes the string whose content begins at `start`.
-    #[inline(always)]
-    fn string(&mut self, start: usize) -> Option<usize> {
-        let (mut end, mut kind) = (quote_or_backslash(self.text, start)?, Kind::String);
-        while self.text[end] == b'\\' {
-            (end, kind) = (quote_or_backslash(self.text, end + 2)?, Kind::Escaped);
-        }
-        if kind == Kind::Escaped {
-            unescape(self.text, start..end)?;
-        }
-        Some(self.add(kind, start, end)? + 1)
-    }
-
-    #[inline(always)]
-    fn number(&mut self, start: usize) -> Option<usize> {
-        let text = self.text;
-        let digits = |first: usize| {
-            let count = text[first..]
-                .iter()
-                .take_while(|byte| byte.is_ascii_digit())
-                .count();
-            (count > 0).then_some(first + count)
-        };
-        let first = start + usize::from(text[start] == b'-');
-        let mut end = digits(first).filter(|&end| end == first + 1 || text[first] != b'0')?;
-        if text.get(end) == Some(&b'.') {
-            end = digits(end + 1)?;
-        }
-        if let Some(b'e' | b'E') = text.get(end) {
-            end = digits(end + 1 + usize::from(matches!(text.get(end + 1), Some(b'+' | b'-'))))?;
-        }
-        self.add(Kind::Number, start, end)
-    }
-
-    fn word(&mut self, start: usize) -> Option<usize> {
-        let (kind, length) = match self.text[start..] {
-            [b'n', b'u', b'l', b'l', ..] => (Kind::Null, 4),
-            [b't', b'r', b'u', b'e', ..] => (Kind::Boolean, 4),
-            [b'f', b'a', b'l', b's', b'e', ..] => (Kind::Boolean, 5),
-            ref rest => (
-                Kind::Number,
-                NOT_FINITE.iter().find(|word| rest.starts_with(word))?.len(),
-            ),
-        };
-        self.add(kind, start, start + length)
-    }
-}
-
-/// Numbers that JSON lacks. Python writes them bare, and Spark as strings.
-pub const NOT_FINITE: [&[u8]; 3] = [b"NaN", b"Infinity", b"-Infinity"];
-
-/// `memchr2` from `at` on, for strings that are mostly too short to pay for its call.
-#[inline(always)]
-fn quote_or_backslash(text: &[u8], mut at: usize) -> Option<usize> {
-    const ONES: u64 = u64::MAX / 255;
-    for _ in 0..3 {
-        let Some(word) = text.get(at..at + 8) else {
-            break;
-        };
-        let word = u64::from_le_bytes(word.try_into().expect("eight bytes"));
-        let zero = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
-        match (zero(b'"') | zero(b'\\')) & !word & (ONES << 7) {
-            0 => at += 8,
-            found => return Some(at + found.trailing_zeros() as usize / 8),
-        }
-    }
-    Some(at + memchr::memchr2(b'"', b'\\', text.get(at..)?)?)
+    content.extend_from_slice(rest);
+    content
 }

@@ -1,0 +1,114 @@
+//! Holds the parser to `serde_json`, and guessed types to surveyed ones, with tiny splits and pieces.
+
+use rand::prelude::*;
+use serde_json::{Value as Json, json};
+
+use super::*;
+use crate::format::FileReader;
+use crate::format::text::source::Source;
+use crate::value::Value;
+use crate::{Runtime, RuntimeOptions, storage};
+
+fn open(text: &str, guess: bool, sizes: [usize; 2], runtime: &Runtime) -> Result<Jsonl> {
+    let mut options = ReadOptions::default();
+    options.json.guess = guess;
+    let file = storage::spool("test.jsonl", text.as_bytes(), runtime)?;
+    let mut source = Source::new(&file, text.as_bytes(), &options, runtime)?;
+    source.split_bytes = sizes[0] as u64;
+    let mut body = Body::open(source, &options)?.0;
+    body.piece_bytes = sizes[1];
+    Jsonl::open(body, &options)
+}
+
+/// The rows, without their NULLs.
+fn read(file: &Jsonl) -> Result<Vec<Json>> {
+    let (fields, mut rows) = (&file.schema().fields, Vec::new());
+    for split in 0..file.splits().len() {
+        for batch in file.read(split, &Vec::from_iter(0..fields.len()), None)? {
+            let batch = batch?;
+            rows.extend((0..batch.rows).map(|row| {
+                let cells = fields.iter().zip(&batch.columns).map(|(field, array)| {
+                    let value = Value::at(array, &field.ty, row);
+                    (field.name.clone(), value.json(&field.ty))
+                });
+                cells.filter(|(_, value)| !value.is_null()).collect()
+            }));
+        }
+    }
+    Ok(rows)
+}
+
+/// Lines with keys that come and go, in any order, and with any spaces and escapes.
+fn lines(random: &mut StdRng) -> Vec<String> {
+    let long = "a key that is longer than what is compared at once: ";
+    let keys = ["a", "ab", "\"\n", &format!("{long}1"), &format!("{long}2")];
+    let [absent, shuffled] = [(); 2].map(|()| *[0.0, 0.05, 0.5].choose(random).unwrap());
+    let line = |_| {
+        let mut members = Vec::new();
+        for (kind, key) in keys.iter().enumerate() {
+            let characters = ['a', 'b', ' ', '"', '\\', '}', '\n', '\u{1}', 'é', '😀'];
+            let length = *[0, 1, 15, 16, 40].choose(random).unwrap();
+            let text: String = (0..length)
+                .map(|_| characters.choose(random).unwrap())
+                .collect();
+            let number = random.random::<i64>() >> random.random_range(0..64);
+            let values = [
+                json!(number),
+                json!(text),
+                json!(number > 0),
+                json!([[number, null], []]),
+                json!({"x": text, "y": {"z": number}}),
+            ];
+            let space = ["", "", "", " ", "\t "].choose(random).unwrap();
+            let value = values[kind].to_string().replacen('😀', "\\ud83d\\uDE00", 1);
+            if !random.random_bool(absent) {
+                members.push(format!("{space}{}{space}:{space}{value}", json!(key)));
+            }
+        }
+        if random.random_bool(shuffled) {
+            members.shuffle(random);
+        }
+        format!("{{{}}}", members.join(","))
+    };
+    (0..30).map(line).collect()
+}
+
+#[test]
+fn rows_read_as_serde_json_reads_them_and_a_guess_is_right_or_fails() {
+    let runtime = Runtime::new(&RuntimeOptions::default()).unwrap();
+    let mut outcomes = BTreeSet::new();
+    for seed in 0..300 {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let lines = lines(random);
+        let text = lines.join(["\n", "\r\n", "\r", " \n\n"].choose(random).unwrap());
+        let sizes = [[50, 700, 99_999], [1, 300, 9999]].map(|sizes| *sizes.choose(random).unwrap());
+        let expected = lines.iter().map(|line| serde_json::from_str(line).unwrap());
+        let expected: Vec<Json> = expected.collect();
+        let file = open(&text, false, sizes, &runtime).unwrap();
+        assert_eq!(read(&file).unwrap(), expected, "seed {seed}");
+
+        let [guessed, unread] = [(); 2].map(|()| open(&text, true, sizes, &runtime).unwrap());
+        let is_right = guessed.schema() == file.schema();
+        assert_eq!(read(&guessed).ok(), is_right.then_some(expected));
+        assert_eq!(unread.confirm().is_ok(), is_right, "seed {seed}");
+        outcomes.insert(is_right);
+    }
+    assert_eq!(outcomes.len(), 2);
+}
+
+#[test]
+fn a_damaged_line_is_refused_unless_it_is_still_json() {
+    let runtime = Runtime::new(&RuntimeOptions::default()).unwrap();
+    let line = r#"{"a":-1.5e3,"bb":"x\u00e9\n","c":[true,{"ddd":null}],"eeee":10}"#;
+    for at in 0..line.len() {
+        for put in ["", ",", "\"", "{", "}", "]", "0", "\\", ":", " "] {
+            let damaged = format!("{}{put}{}", &line[..at], &line[at + 1..]);
+            let text = format!("{line}\n{damaged}\n{line}\n");
+            assert_eq!(
+                open(&text, false, [9999; 2], &runtime).is_ok(),
+                serde_json::from_str::<Json>(&damaged).is_ok(),
+                "{damaged}"
+            );
+        }
+    }
+}
