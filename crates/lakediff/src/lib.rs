@@ -19,3 +19,6 @@ pub mod value;
 
 pub use error::{Context, Error, ErrorKind, Result};
 pub use runtime::{Progress, Runtime, RuntimeOptions};
+
+#[cfg(test)]
+mod tests;

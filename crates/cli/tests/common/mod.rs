@@ -45,6 +45,21 @@ impl Sandbox {
         self
     }
 
+    /// Copies a file or a directory in. A relative `from` is in the sandbox.
+    pub fn copy(&self, from: impl AsRef<Path>, name: &str) -> &Self {
+        let from = self.root().join(from);
+        let Ok(entries) = std::fs::read_dir(&from) else {
+            return self.write(name, std::fs::read(from).unwrap());
+        };
+        for entry in entries.map(Result::unwrap) {
+            self.copy(
+                entry.path(),
+                &format!("{name}/{}", entry.file_name().display()),
+            );
+        }
+        self
+    }
+
     /// The binary, with no catalog or credentials from the machine.
     pub fn command(&self) -> assert_cmd::Command {
         let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_lakediff"));

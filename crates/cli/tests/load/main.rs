@@ -128,21 +128,6 @@ impl Lake {
         self.load(csv, flags).fails_with(words);
         assert_eq!((self.files(), self.rows()), before);
     }
-
-    /// Copies a directory or a file.
-    fn copy(&self, from: impl AsRef<Path>, to: &str) {
-        let from = self.sandbox.root().join(from);
-        if from.is_file() {
-            self.sandbox.write(to, std::fs::read(from).unwrap());
-            return;
-        }
-        for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
-            self.copy(
-                entry.path(),
-                &format!("{to}/{}", entry.file_name().to_str().unwrap()),
-            );
-        }
-    }
 }
 
 const FORMATS: [&str; 3] = ["parquet", "orc", "text"];

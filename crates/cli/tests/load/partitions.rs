@@ -80,7 +80,7 @@ fn a_partition_is_its_value_however_a_directory_spells_it() {
 #[test]
 fn a_table_that_spark_wrote_takes_its_own_rows_back() {
     let (lake, source) = (Lake::new(), fixture("partitions_orc_native"));
-    lake.copy(&source, "t");
+    lake.sandbox.copy(&source, "t");
     let directories = |files: Vec<String>| {
         files
             .iter()

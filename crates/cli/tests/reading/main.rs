@@ -13,8 +13,6 @@ mod library;
 mod show;
 mod spark;
 
-use std::path::Path;
-
 use lakediff::syntax::parse_columns;
 use lakediff::value::{Field, Spelling, Value, Zone, build, export};
 use serde_json::Value as Json;
@@ -43,20 +41,6 @@ impl Sandbox {
         let mut writer = writer.unwrap();
         writer.write(&batch).unwrap();
         writer.close().unwrap();
-        self
-    }
-
-    /// Copies a file or a directory in.
-    fn copy(&self, from: impl AsRef<Path>, name: &str) -> &Self {
-        match std::fs::read_dir(&from) {
-            Ok(entries) => entries.map(Result::unwrap).for_each(|entry| {
-                self.copy(
-                    entry.path(),
-                    &format!("{name}/{}", entry.file_name().display()),
-                );
-            }),
-            Err(_) => drop(self.write(name, std::fs::read(from).unwrap())),
-        }
         self
     }
 }

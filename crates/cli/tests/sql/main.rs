@@ -1,4 +1,4 @@
-//! `lakediff sql` on the embedded warehouse, and the scripts in `examples/`.
+//! `lakediff sql` on the embedded warehouse, the scripts in `examples/`, and the manual's examples.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -6,6 +6,7 @@ mod define;
 mod examples;
 mod insert;
 mod load_data;
+mod manual;
 mod script;
 mod select;
 
