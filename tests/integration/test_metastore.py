@@ -96,6 +96,17 @@ def test_spark_reads_a_table_that_lakediff_made(spark, lakediff, t, stored_as):
     assert by_lakediff(lakediff, t) == [*rows, (5, "e", 9, "d5")]
 
 
+def test_comments_and_not_null_are_kept_in_the_metastore(spark, lakediff, t):
+    lakediff(
+        "sql", "-e", f"CREATE TABLE {t} (Id INT NOT NULL COMMENT 'who', s STRING) COMMENT 'all'"
+    )
+    lakediff("sql", "-e", f"ALTER TABLE {t} ADD COLUMNS (n INT COMMENT 'more')")
+    comments = [field.metadata.get("comment") for field in spark.table(t).schema]
+    assert comments == ["who", None, "more"]
+    assert details(spark, t)["Comment"] == "all"
+    assert "NOT NULL" in load(lakediff, t, "Id,s,n\n,a,1\n", code=2).stderr
+
+
 def test_columns_that_only_sparks_properties_hold(spark, lakediff, t):
     wide = ", ".join(f"{n} AS Column_Number_{n}" for n in range(120))
     select = f"SELECT TIMESTAMP_NTZ'2026-01-02 03:04:05' AS At, named_struct('a b', 1) AS s, {wide}"

@@ -153,6 +153,13 @@ def test_out_and_html_write_files():
     assert "DIFFERENT" in Path("report.html").read_text()
 
 
+def test_the_page_never_replaces_a_compared_file():
+    Path("a.csv").write_text("id\n1\n")
+    with pytest.raises(ld.RefusedError, match="html would write into a.csv"):
+        ld.diff("a.csv", pa.table({"id": [1]}), html="a.csv")
+    assert Path("a.csv").read_text() == "id\n1\n"
+
+
 def test_markup_stays_text_in_a_notebook():
     view = ld.diff(pa.table({"a": ['"><b>']}), pa.table({"a": ["</iframe>"]}))._repr_html_()
     assert view.startswith("<iframe sandbox=")

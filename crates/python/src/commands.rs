@@ -2,12 +2,13 @@
 
 use std::ffi::OsString;
 
-use lakediff::diff::Job;
+use lakediff::diff::{Job, check_outside};
 use lakediff::load::{LoadOptions, load_into, open_source};
 use lakediff::options::assignment;
 use lakediff::report::{definition_json, definition_text};
 use lakediff::schema::{DriftOptions, definition, find_columns, narrow, open_definition};
 use lakediff::sql::{Reply, Session, SqlOptions};
+use lakediff::storage::{Location, Settings};
 use lakediff::table::{PairOptions, Selected, Table, TableOptions};
 use lakediff::value::Side;
 use lakediff::{Result, Runtime, RuntimeOptions};
@@ -28,6 +29,29 @@ pub struct Call<T: clap::Args> {
     /// A storage or metastore setting; may be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
     pub option: Vec<(String, String)>,
+}
+
+/// The options of a comparison.
+#[derive(clap::Args, Clone)]
+pub struct Diff {
+    /// Write the report as one self-contained page
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<String>,
+    #[command(flatten)]
+    pub job: Job,
+}
+
+impl Diff {
+    /// Refuses a page that would land in one of the tables. Python writes it afterwards.
+    pub fn check_page(&self, tables: &[Table; 2]) -> Result<()> {
+        self.html.iter().try_for_each(|page| {
+            check_outside(
+                tables,
+                &Location::parse(page, &Settings::default())?,
+                "html",
+            )
+        })
+    }
 }
 
 #[derive(clap::Args)]
@@ -61,7 +85,8 @@ fn start<T: clap::Args>(
 
 #[pyfunction]
 pub fn diff(py: Python<'_>, sides: [Source<'_>; 2], options: &str) -> Outcome<Comparison> {
-    let (job, runtime) = start(options, |own: &mut Job| &mut own.tables.both)?;
+    let (diff, runtime) = start(options, |own: &mut Diff| &mut own.job.tables.both)?;
+    let job = &diff.job;
     let tables = job.opening();
     let opened = match &sides {
         [Source::Word(left), Source::Word(right)] => {
@@ -73,6 +98,7 @@ pub fn diff(py: Python<'_>, sides: [Source<'_>; 2], options: &str) -> Outcome<Co
             right.open(py, &tables.of(Side::Right)?, &runtime, Table::open_or_blank)?,
         ],
     };
+    diff.check_page(&opened)?;
     let comparison = run(py, &runtime, || job.run(opened, &runtime))?;
     Ok(Comparison(comparison, runtime))
 }

@@ -137,3 +137,18 @@ fn a_new_table_takes_only_types_that_lose_nothing() {
         .exits(0);
     assert_eq!(lake.columns(), "a:bigint,d:bigint");
 }
+
+#[test]
+fn a_first_try_that_goes_wrong_names_the_flag_that_helps() {
+    let lake = Lake::new();
+    lake.load("id,dt 1,a", "--partition-by dt").exits(0);
+    assert!(
+        lake.load("id 2", "")
+            .exits(1)
+            .stdout
+            .contains("--partition dt=VALUE")
+    );
+    lake.refuses("id,dt N/A,a", "", &["--null"]);
+    let named = lake.run("load ./t ./out.csv").exits(0);
+    assert!(named.stderr.contains("a directory of files"), "{named:?}");
+}

@@ -222,3 +222,24 @@ fn no_write_leaves_a_null_in_a_not_null_column() {
         .exits(0);
     assert_eq!(sandbox.rows("SELECT * FROM t"), ["1 ", "2 x"]);
 }
+
+#[test]
+fn what_hive_prints_for_a_table_creates_it() {
+    let sandbox = Sandbox::after(
+        "CREATE EXTERNAL TABLE `default.t`(`id` bigint COMMENT 'key') PARTITIONED BY (`dt` string)
+         ROW FORMAT SERDE 'org.apache.hadoop.hive.ql.io.orc.OrcSerde'
+         WITH SERDEPROPERTIES ('serialization.format'='1', 'path'='lake/t')
+         STORED AS INPUTFORMAT 'org.apache.hadoop.hive.ql.io.orc.OrcInputFormat'
+         OUTPUTFORMAT 'org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat' LOCATION 'lake/t'
+         TBLPROPERTIES ('bucketing_version'='2', 'transactional'='false', 'EXTERNAL'='TRUE')",
+    );
+    assert!(
+        sandbox
+            .sql("SHOW CREATE TABLE t")
+            .stdout
+            .contains("STORED AS ORC")
+    );
+    sandbox
+        .sql("CREATE TABLE u (a INT) TBLPROPERTIES ('EXTERNAL'='TRUE')")
+        .fails_with(&["`EXTERNAL`"]);
+}

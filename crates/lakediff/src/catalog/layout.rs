@@ -5,7 +5,7 @@ use std::fmt::Write;
 use percent_encoding::percent_decode_str;
 
 use crate::storage::Location;
-use crate::value::Field;
+use crate::value::{Field, Value};
 
 /// What Hive writes for a NULL partition value.
 pub const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
@@ -29,6 +29,22 @@ pub(crate) const TEXT_EXTENSIONS: [&str; 13] = [
 /// );
 /// ```
 pub fn partition_path(columns: &[Field], values: &[Option<String>]) -> String {
+    joined(columns, values, escape)
+}
+
+/// A partition as reports name it: its path, with no escapes.
+pub(crate) fn partition_name(columns: &[Field], values: &[Option<String>]) -> String {
+    joined(columns, values, str::to_owned)
+}
+
+/// The plain text of each of a partition's values, or `None` for NULL.
+pub(crate) fn value_texts(columns: &[Field], values: &[Value]) -> Vec<Option<String>> {
+    let text =
+        |(column, value): (&Field, &Value)| (*value != Value::Null).then(|| value.text(&column.ty));
+    columns.iter().zip(values).map(text).collect()
+}
+
+fn joined(columns: &[Field], values: &[Option<String>], escape: fn(&str) -> String) -> String {
     let segments = columns.iter().zip(values).map(|(column, value)| {
         let value = value.as_deref().unwrap_or(NULL_PARTITION);
         format!("{}={}", escape(&column.name), escape(value))

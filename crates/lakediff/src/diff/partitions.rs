@@ -6,7 +6,8 @@ use super::leftovers::Leftovers;
 use super::marks::{Marks, fetch};
 use super::plan::Plan;
 use super::result::PartitionReport;
-use crate::value::{Side, Value};
+use crate::catalog::layout::{partition_name, value_texts};
+use crate::value::{Field, Side, Value};
 use crate::{Result, Runtime};
 
 /// The names of all partitions of both tables.
@@ -92,6 +93,14 @@ fn by_value(
         return Ok(Vec::new());
     };
     let table = &plan.tables[side];
+    let stored = |(&column, field): (&usize, &Field)| {
+        Field::new(&field.name, plan.columns[column].form.stored(side).clone())
+    };
+    let fields: Vec<_> = columns
+        .iter()
+        .zip(schema.partition_fields())
+        .map(stored)
+        .collect();
     let by_split = runtime.each("placing", table.splits().len(), |split| {
         let mut counts = HashMap::<String, u64>::new();
         fetch(
@@ -101,26 +110,12 @@ fn by_value(
             &marks.of(split)?,
             |batch, _| {
                 for row in 0..batch.rows {
-                    let segments = columns
-                        .iter()
-                        .zip(&batch.columns)
-                        .zip(schema.partition_fields())
-                        .map(|((&column, array), field)| {
-                            let ty = plan.columns[column].form.stored(side);
-                            match Value::at(array, ty, row) {
-                                Value::Null => {
-                                    format!(
-                                        "{}={}",
-                                        field.name,
-                                        crate::catalog::layout::NULL_PARTITION
-                                    )
-                                }
-                                value => format!("{}={}", field.name, value.text(ty)),
-                            }
-                        });
-                    *counts
-                        .entry(segments.collect::<Vec<_>>().join("/"))
-                        .or_default() += 1;
+                    let cells = batch.columns.iter().zip(&fields);
+                    let values: Vec<_> = cells
+                        .map(|(array, field)| Value::at(array, &field.ty, row))
+                        .collect();
+                    let name = partition_name(&fields, &value_texts(&fields, &values));
+                    *counts.entry(name).or_default() += 1;
                 }
                 Ok(())
             },

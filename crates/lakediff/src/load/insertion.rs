@@ -4,7 +4,7 @@ use super::design::{Design, Drifted};
 use super::intake::Intake;
 use super::sink::texts;
 use super::{LoadOptions, LoadReport, Mode, PartitionChange, Status};
-use crate::catalog::layout::NULL_PARTITION;
+use crate::catalog::layout::partition_name;
 use crate::catalog::{Description, Target};
 use crate::format::{Format, WriteOptions};
 use crate::storage::Location;
@@ -38,7 +38,7 @@ impl Insertion {
                 "an insert's mode is append or overwrite; a load has the others",
             ));
         }
-        let mut report = LoadReport {
+        let report = LoadReport {
             mode: options.mode,
             source: source.name().to_owned(),
             target: table.name().to_owned(),
@@ -56,13 +56,8 @@ impl Insertion {
             options,
             runtime,
         )?;
-        let mut design = match design {
-            Ok(design) => design,
-            Err(Drifted(drift)) => {
-                (report.status, report.schema) = (Status::Drift, drift);
-                return Err(Error::drift(report.to_string().trim_end()));
-            }
-        };
+        let refusal = |drifted: Drifted| drifted.refuse(report.clone()).to_string();
+        let mut design = design.map_err(|drifted| Error::drift(refusal(drifted).trim_end()))?;
         if design.rewrites {
             let mut columns = table.schema().fields.iter().zip(&design.schema.fields);
             let (old, new) = columns
@@ -155,18 +150,9 @@ impl Insertion {
         for (values, inserted, deleted) in partitions {
             report.rows.inserted += inserted;
             report.rows.deleted += deleted;
-            let level = |(field, value): (&Field, &Option<String>)| {
-                format!(
-                    "{}={}",
-                    field.name,
-                    value.as_deref().unwrap_or(NULL_PARTITION)
-                )
-            };
-            let levels: Vec<_> = fields.iter().zip(&values).map(level).collect();
-            if !levels.is_empty() && inserted + deleted > 0 {
-                let name = levels.join("/");
+            if !fields.is_empty() && inserted + deleted > 0 {
                 report.partitions.push(PartitionChange {
-                    name,
+                    name: partition_name(fields, &values),
                     inserted,
                     updated: 0,
                     deleted,

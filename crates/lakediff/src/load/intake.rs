@@ -15,7 +15,7 @@ use crate::format::unwritable;
 use crate::options::Limit;
 use crate::storage::Location;
 use crate::table::Table;
-use crate::value::{Batch, Failure, Field, Value, rows_unlike};
+use crate::value::{Batch, Failure, Field, Type, Unfit, Value, rows_unlike};
 use crate::{Error, Result, Runtime};
 
 pub(super) struct Intake<'a> {
@@ -142,7 +142,13 @@ impl<'a> Intake<'a> {
         };
         let Some(limit) = self.limit else {
             let way_out = "correct it, or set such rows aside with --rejects PATH --max-rejects N";
-            return Err(Error::data(format!("{}; {way_out}", describe())));
+            let is_text = |field: &Field| matches!(field.ty, Type::Text(_));
+            let is_word = reject.reason.ends_with(&Unfit::Malformed.to_string());
+            let hint = match is_word && self.source.schema().data_fields().iter().any(is_text) {
+                true => "; --null names text that stands for NULL",
+                false => "",
+            };
+            return Err(Error::data(format!("{}; {way_out}{hint}", describe())));
         };
         self.example.get_or_init(describe);
         self.rejected.fetch_add(1, Relaxed);

@@ -1,12 +1,13 @@
 //! One load, from the table's snapshot to the changes that are to be committed.
 
-use super::design::{Design, Drifted};
+use super::design::Design;
 use super::existing::{Existing, count_rows, open_table};
 use super::intake::Intake;
 use super::retry::Identity;
 use super::sink::{Arrival, Sink};
 use super::{LoadOptions, LoadReport, Mode, Status, merge};
 
+use crate::catalog::layout::TEXT_EXTENSIONS;
 use crate::commit::{Changes, Snapshot, Transaction};
 use crate::schema::match_columns;
 use crate::storage::File;
@@ -74,16 +75,7 @@ pub(super) fn prepare(
         runtime,
     )? {
         Ok(design) => design,
-        Err(Drifted(schema)) => {
-            return Ok((
-                LoadReport {
-                    status: Status::Drift,
-                    schema,
-                    ..report
-                },
-                None,
-            ));
-        }
+        Err(drifted) => return Ok((drifted.refuse(report), None)),
     };
     // Only now is it known which of a JSON source's objects are maps.
     let renames = options.matching.only_renames();
@@ -97,6 +89,13 @@ pub(super) fn prepare(
     report.schema = design.changes.clone();
     report.notes.extend(design.notes.iter().cloned());
     report.warnings = design.warnings.clone();
+    let ending = snapshot.location().name().rsplit_once('.');
+    if report.created && ending.is_some_and(|(_, ending)| TEXT_EXTENSIONS.contains(&ending)) {
+        report.warnings.push(format!(
+            "{target} is named like a text file, but it is a table: a directory of files in the \
+         format of --stored-as. `lakediff show --json` prints rows as text"
+        ));
+    }
 
     let kept = table.as_ref().filter(|_| options.mode != Mode::Replace);
     let own_notes = kept.into_iter().flat_map(Table::notes);

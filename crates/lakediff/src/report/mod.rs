@@ -7,6 +7,7 @@ mod drift;
 pub mod html;
 mod junit;
 mod load;
+mod phrases;
 mod rows;
 mod suite;
 mod text;

@@ -53,11 +53,7 @@ impl<'a> Constants<'a> {
     }
 
     fn parse(&self, text: &str, ty: &Type) -> Result<Value> {
-        let spelling = Spelling {
-            decimal_point: true,
-            ..Spelling::default()
-        };
-        let cause = match Value::parse(text, ty, &spelling, self.zone) {
+        let cause = match Value::parse(text, ty, &Spelling::POINT, self.zone) {
             Ok(Value::Null) => "write NULL, without quotes, for no value".to_owned(),
             Ok(value) => return Ok(value),
             Err(unfit) => unfit.to_string(),

@@ -33,9 +33,9 @@ pub(super) fn describe(table: &CreateTable, has_query: bool) -> Result<Descripti
         schema, storage, ..
     } = table;
     let description = Description::from_storage(schema.clone(), storage)?;
-    let mut keys = storage.parameters.keys().chain(storage.properties.keys());
-    let unused = keys.find(|key| {
-        !has_effect(key, storage, description.format) && !BOOKKEEPING.contains(&key.as_str())
+    let mut pairs = storage.parameters.iter().chain(&storage.properties);
+    let unused = pairs.find(|(key, value)| {
+        !has_effect(key, storage, description.format) && !is_idle(key, value, table)
     });
     let delimited =
         storage.serde.as_deref() == Some(DELIMITED) && description.format != Format::Hive;
@@ -44,7 +44,7 @@ pub(super) fn describe(table: &CreateTable, has_query: bool) -> Result<Descripti
     let clause = (table.remarks.first().map(|clause| clause.to_string()))
         .or(two_formats.then(|| "STORED AS or ROW FORMAT together with USING".into()))
         .or(delimited.then(|| "ROW FORMAT DELIMITED on a table that is not text".into()))
-        .or(unused.map(|key| format!("the property `{key}`")));
+        .or(unused.map(|(key, _)| format!("the property `{key}`")));
     if let Some(clause) = clause {
         return Err(Error::unsupported(format_args!(
             "{clause} is not supported, since lakediff would neither keep it nor act on it: leave \
@@ -66,6 +66,16 @@ pub(super) fn describe(table: &CreateTable, has_query: bool) -> Result<Descripti
         annotations: table.annotations.clone(),
         ..description
     })
+}
+
+/// Whether a property only keeps Hive's books, or says what holds without it.
+fn is_idle(key: &str, value: &str, table: &CreateTable) -> bool {
+    match (key, value.to_lowercase().as_str()) {
+        ("serialization.format", "1") | ("transactional" | "external.table.purge", "false") => true,
+        ("EXTERNAL", "true") => table.external,
+        ("path", _) => table.location.as_deref() == Some(value),
+        _ => BOOKKEEPING.contains(&key),
+    }
 }
 
 /// Whether a key of `OPTIONS`, `SERDEPROPERTIES` or `TBLPROPERTIES` changes how files are read or written.

@@ -1,7 +1,7 @@
 //! `SHOW` and `DESCRIBE`.
 
 use super::{Reply, Session};
-use crate::catalog::layout::partition_path;
+use crate::catalog::layout::{partition_path, value_texts};
 use crate::commit::Snapshot;
 use crate::schema::definition;
 use crate::table::Table;
@@ -30,14 +30,10 @@ impl Session {
                 None => {
                     let table =
                         Table::from_snapshot(snapshot, &self.load.for_target(), &self.runtime)?;
-                    let text = |(value, field): (&Value, &Field)| {
-                        (*value != Value::Null).then(|| value.text(&field.ty))
-                    };
-                    let texts = |values: &[Value]| values.iter().zip(columns).map(text).collect();
                     table
                         .partitions()
                         .iter()
-                        .map(|partition| texts(&partition.values))
+                        .map(|partition| value_texts(columns, &partition.values))
                         .collect()
                 }
             };

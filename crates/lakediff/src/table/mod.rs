@@ -11,6 +11,7 @@ mod directory;
 mod filter;
 mod foreign;
 mod guard;
+mod held;
 mod infer;
 mod inventory;
 mod json;

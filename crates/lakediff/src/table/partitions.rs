@@ -6,51 +6,40 @@ use std::collections::hash_map::Entry;
 use super::Partition;
 use super::filter::Filter;
 use super::inventory::{Declared, Keys};
-use crate::catalog::layout::NULL_PARTITION;
+use crate::catalog::layout::{partition_name, value_texts};
 use crate::storage::Location;
 use crate::syntax::Predicate;
 use crate::value::{Field, Spelling, Type, Value, Zone, build, find_name};
 use crate::{Context, Error, Result};
-
-/// How engines write numbers in the name of a directory.
-const SPELLING: Spelling = Spelling {
-    decimal_comma: false,
-    decimal_point: true,
-    date_format: None,
-};
 
 /// The columns that `keys` name: the declared ones, or else untyped text.
 pub(super) fn columns(keys: &Keys, declared: &Declared) -> Vec<Field> {
     let known = declared.schema().map_or(&[][..], |schema| &schema.fields);
     let column = |(name, _): &(String, _)| match find_name(known, name) {
         Some(position) => known[position].clone(),
-        None => Field::new(name, Type::Text(SPELLING)),
+        None => Field::new(name, Type::Text(Spelling::POINT)),
     };
     keys.iter().map(column).collect()
 }
 
 /// The partition that `keys` name, one for each of `columns`.
 pub(super) fn parse(keys: &Keys, columns: &[Field], zone: &Zone) -> Result<Partition> {
-    let (mut names, mut values) = (Vec::new(), Vec::new());
+    let mut values = Vec::new();
     for ((_, text), Field { name, ty }) in keys.iter().zip(columns) {
         let value = match (text, ty) {
             (None, _) => Value::Null,
             (Some(text), Type::Binary) => Value::Binary(text.clone().into()),
-            (Some(text), _) => Value::parse(text, ty, &SPELLING, zone).map_err(|unfit| {
+            (Some(text), _) => Value::parse(text, ty, &Spelling::POINT, zone).map_err(|unfit| {
                 Error::data(format!(
                     "partition {name}={text} does not fit {ty}: {unfit}; \
                      correct its name, or declare the column as string"
                 ))
             })?,
         };
-        names.push(match value {
-            Value::Null => format!("{name}={NULL_PARTITION}"),
-            _ => format!("{name}={}", value.text(ty)),
-        });
         values.push(value);
     }
     Ok(Partition {
-        name: names.join("/"),
+        name: partition_name(columns, &value_texts(columns, &values)),
         values,
     })
 }

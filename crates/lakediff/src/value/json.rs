@@ -181,10 +181,7 @@ fn leaf(text: &str, ty: &Type, is_quoted: bool, zone: &Zone) -> Result<Value, Un
             .or(Err(Unfit::Malformed));
     }
     // JSON has its own spelling, whatever the file around it does, so no flag settles a doubt.
-    let spelling = Spelling {
-        decimal_point: true,
-        ..Spelling::default()
-    };
+    let spelling = Spelling::POINT;
     let style = if is_quoted {
         Style::Plain
     } else {

@@ -77,6 +77,15 @@ pub struct Spelling {
     pub date_format: Option<String>,
 }
 
+impl Spelling {
+    /// How programs write: a point marks decimals.
+    pub const POINT: Self = Self {
+        decimal_comma: false,
+        decimal_point: true,
+        date_format: None,
+    };
+}
+
 /// A named column, or a field of a struct.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Field {

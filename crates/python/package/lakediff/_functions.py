@@ -24,7 +24,7 @@ def diff(left: object, right: object, **options: Unpack[DiffOptions]) -> DiffRes
 
     Each is a path, a URL, a table's name, or anything with an Arrow stream.
     """
-    page = options.pop("html", None)
+    page = options.get("html")
     result = DiffResult(_native.diff([source_of(left), source_of(right)], encode(options)))
     warn(result.to_dict()["warnings"])
     if page is not None:

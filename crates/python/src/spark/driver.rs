@@ -29,7 +29,8 @@ impl Driver {
             options.catalog.metastore = metastore.clone().or(options.catalog.metastore);
             source.open(py, &options, &request.runtime, Table::open_or_blank)
         };
-        let (tables, job) = ([open(0)?, open(1)?], &request.options.job);
+        let (tables, job) = ([open(0)?, open(1)?], &request.options.diff.job);
+        request.options.diff.check_page(&tables)?;
         run(py, &request.runtime, || {
             if let Some(directory) = job.out.destination(&tables, &job.tables.both.settings)? {
                 lakediff::diff::check_no_parts(&directory)?;

@@ -1,10 +1,9 @@
 //! The options of a comparison on Spark, which every process reads for itself.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 
 use clap::Parser;
-use lakediff::diff::Job;
+
 use lakediff::diff::cluster::{ClusterOptions, Findings};
 use lakediff::storage::Settings;
 use lakediff::table::{Table, TableOptions};
@@ -13,7 +12,7 @@ use lakediff::{Result, Runtime, RuntimeOptions};
 use pyo3::prelude::*;
 
 use super::{decode, encode};
-use crate::commands::Call;
+use crate::commands::{Call, Diff};
 use crate::run::{Outcome, keywords};
 use crate::source::Source;
 
@@ -34,9 +33,7 @@ enum Command {
         /// Print one JSON document
         #[arg(long)]
         json: bool,
-        /// Write the report as one self-contained page
-        #[arg(long, value_name = "FILE")]
-        html: Option<PathBuf>,
+
         /// Exit with 0 even if the tables differ
         #[arg(long)]
         exit_zero: bool,
@@ -49,7 +46,7 @@ enum Command {
 #[group(skip)]
 pub struct Options {
     #[command(flatten)]
-    pub job: Job,
+    pub diff: Diff,
     #[command(flatten)]
     pub cluster: ClusterOptions,
 }
@@ -70,7 +67,7 @@ pub struct Request {
 
 impl Request {
     pub fn table_options(&self, side: usize) -> Result<TableOptions> {
-        self.options.job.tables.of(Side::BOTH[side])
+        self.options.diff.job.tables.of(Side::BOTH[side])
     }
 
     /// The part of a side that a task reads: some splits by their plan, or Arrow batches.
@@ -112,7 +109,7 @@ impl Request {
                 call
             }
         };
-        let both = &mut own.job.tables.both;
+        let both = &mut own.diff.job.tables.both;
         for (key, value) in settings.iter().filter(|(key, _)| Settings::accepts(key)) {
             both.settings.set(key, value);
         }
@@ -125,26 +122,25 @@ impl Request {
 
     /// The two sides, `--json`, `--html` and `--exit-zero`. It exits for `--help` or a wrong flag.
     #[staticmethod]
-    fn command(words: Vec<String>) -> (String, String, bool, Option<PathBuf>, bool) {
+    fn command(words: Vec<String>) -> (String, String, bool, Option<String>, bool) {
         let Command::Diff {
             left,
             right,
             json,
-            html,
             exit_zero,
-            ..
+            call,
         } = Command::parse_from(words);
-        (left, right, json, html, exit_zero)
+        (left, right, json, call.own.diff.html, exit_zero)
     }
 
     #[getter]
     fn infers_types(&self) -> bool {
-        self.options.job.diff.relaxations.infer_types
+        self.options.diff.job.diff.relaxations.infer_types
     }
 
     #[getter]
     fn writes(&self) -> bool {
-        self.options.job.out.out.is_some()
+        self.options.diff.job.out.out.is_some()
     }
 
     /// Whether the options say where a side's name is looked up.
@@ -171,7 +167,10 @@ impl Request {
     fn merge(&self, findings: Vec<String>) -> Outcome<String> {
         let mut all = Findings::default();
         for findings in &findings {
-            all.merge(decode(findings)?, self.options.job.diff.example_count());
+            all.merge(
+                decode(findings)?,
+                self.options.diff.job.diff.example_count(),
+            );
         }
         Ok(encode(&all))
     }

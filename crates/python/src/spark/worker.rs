@@ -63,7 +63,7 @@ impl Worker {
     #[new]
     fn new(request: Py<Request>, brief: &str, sieve: Vec<PyBackedBytes>) -> Outcome<Self> {
         let Request { options, runtime } = request.get();
-        let (diff, zone) = (&options.job.diff, &options.job.tables.both.zone);
+        let (diff, zone) = (&options.diff.job.diff, &options.diff.job.tables.both.zone);
         Ok(Self {
             steps: Arc::new(cluster::Worker::new(decode(brief)?, diff, zone, runtime)?),
             sieve: Arc::new(Sieve::new(sieve.iter().map(|piece| &piece[..]))?),
@@ -168,7 +168,7 @@ impl Worker {
         messages: &Bound<'_, PyAny>,
         reported: &str,
     ) -> Outcome<()> {
-        let job = &self.request.get().options.job;
+        let job = &self.request.get().options.diff.job;
         let out = job
             .out
             .out

@@ -45,7 +45,10 @@ pub(super) fn describe(
         return Ok(if drift.is_empty() {
             Ok(new)
         } else {
-            Err(Drifted(drift))
+            Err(Drifted {
+                changes: drift,
+                levels: old.schema.partition_fields().to_vec(),
+            })
         });
     }
     let pairs = match_columns(&new.schema, source.schema(), &loaded(options))?.pairs;

@@ -217,11 +217,7 @@ impl Given {
         match (fill, ty) {
             (Fill::Null, _) => Ok(Value::Null),
             (Fill::Literal(text) | Fill::Quoted(text), _) => {
-                let spelling = Spelling {
-                    decimal_point: true,
-                    ..Spelling::default()
-                };
-                match Value::parse(text, ty, &spelling, zone) {
+                match Value::parse(text, ty, &Spelling::POINT, zone) {
                     Ok(Value::Null) => {
                         Err(Error::usage(format!("'{text}' is not a value of {ty}")))
                     }

@@ -8,7 +8,7 @@ mod survey;
 
 use self::given::Given;
 use super::conform::Feed;
-use super::{LoadOptions, Mode, PartitionMode};
+use super::{LoadOptions, LoadReport, Mode, PartitionMode, Status};
 use crate::catalog::{Description, Target};
 
 use crate::format::{Format, WriteOptions};
@@ -21,7 +21,31 @@ use crate::{Context, Error, Result, Runtime};
 const VERSION_COLUMNS: [&str; 2] = ["valid_from", "valid_to"];
 
 /// The drift that refuses a load.
-pub(super) struct Drifted(pub Vec<Change>);
+pub(super) struct Drifted {
+    changes: Vec<Change>,
+    /// The table's partition columns.
+    levels: Vec<Field>,
+}
+
+impl Drifted {
+    /// Makes a report the refusal.
+    pub fn refuse(self, report: LoadReport) -> LoadReport {
+        let is_lacking = |level: &&Field| {
+            let mut changes = self.changes.iter();
+            changes.any(|change| change.kind == ChangeKind::Removed && change.column == level.name)
+        };
+        let advice = |Field { name, .. }: &Field| {
+            format!("`{name}` is a partition column, and --partition {name}=VALUE fills it")
+        };
+        let advice = self.levels.iter().filter(is_lacking).map(advice);
+        LoadReport {
+            status: Status::Drift,
+            notes: report.notes.into_iter().chain(advice).collect(),
+            schema: self.changes,
+            ..report
+        }
+    }
+}
 
 pub(super) struct Design {
     /// The table's columns after the load, in the types that rows pass through it in.

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use serde_json::Value as Json;
 
 use crate::diff::{Cells, ChangedCell, Report};
-use crate::report::diff::{assignments, cell_text};
+use crate::report::phrases::{assignments, cell_text};
 use crate::report::text::{clipped, grouped, printable};
 
 /// The most of one value that the page holds.

@@ -6,8 +6,8 @@ use maud::{Markup, html};
 
 use super::rows;
 use crate::diff::{ColumnReport, Report};
-use crate::report::diff::differing;
 use crate::report::drift::words;
+use crate::report::phrases::differing;
 use crate::report::text::{counted, grouped, printable};
 
 /// Everything below the verdict.

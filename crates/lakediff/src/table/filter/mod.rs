@@ -2,7 +2,6 @@
 
 mod bind;
 mod cells;
-mod number;
 mod probe;
 
 use std::cmp::Ordering;

@@ -7,9 +7,8 @@ use arrow_array::ArrayRef;
 use arrow_buffer::BooleanBuffer;
 
 use super::cells;
-use super::number::Number;
 use crate::syntax::Constant;
-use crate::value::{Clock, Spelling, Type, Value, Zone, convert, float_ordinal};
+use crate::value::{Clock, OrderedNumber, Spelling, Type, Value, Zone, convert, float_ordinal};
 use crate::{Error, Result};
 
 /// Constants of one kind, and where a cell has to lie among them.
@@ -25,7 +24,7 @@ enum Points {
     Ordinals(Vec<i128>),
     Bytes(Vec<Vec<u8>>),
     /// For text that is read as numbers.
-    Numbers(Vec<Number>),
+    Numbers(Vec<OrderedNumber>),
     /// Ordinals, for text that is read as this type.
     Parsed(Type, Vec<i128>),
 }
@@ -176,7 +175,9 @@ fn pivot(ty: &Type, literal: &Constant, zone: &Zone) -> Result<(i128, Ordering)>
             if written.parse::<i64>().is_ok() {
                 form = format!("{value:.0}");
             }
-            let relation = Number::parse(&form).ok_or_else(mismatch)?.cmp(&exact);
+            let relation = OrderedNumber::parse(&form)
+                .ok_or_else(mismatch)?
+                .cmp(&exact);
             return Ok((float_ordinal(value), relation));
         }
         (_, Constant::Number(_)) => return Err(mismatch()),
@@ -202,20 +203,21 @@ fn text(literal: &Constant) -> &str {
     }
 }
 
-fn number(literal: &Constant) -> Result<Number> {
+fn number(literal: &Constant) -> Result<OrderedNumber> {
     let text = text(literal);
-    Number::parse(text.trim())
+    OrderedNumber::parse(text.trim())
         .ok_or_else(|| Error::usage(format!("`{text}` is not a number of at most 38 digits")))
 }
 
 /// The number that a cell of text spells.
-fn number_in(cell: &[u8], ty: &Type) -> Option<Number> {
+fn number_in(cell: &[u8], ty: &Type) -> Option<OrderedNumber> {
     let cell = std::str::from_utf8(cell).ok()?.trim();
     let spelling = match ty {
         Type::Text(spelling) => spelling,
         _ => &Spelling::default(),
     };
-    let plain = Number::parse(cell).filter(|_| !(spelling.decimal_comma && cell.contains('.')));
+    let plain =
+        OrderedNumber::parse(cell).filter(|_| !(spelling.decimal_comma && cell.contains('.')));
     plain.or_else(|| {
         let decimal = Type::Decimal {
             precision: 38,
@@ -223,7 +225,7 @@ fn number_in(cell: &[u8], ty: &Type) -> Option<Number> {
         };
         [decimal, Type::Double].iter().find_map(|ty| {
             let value = Value::parse(cell, ty, spelling, &Zone::default()).ok()?;
-            Number::parse(&value.text(ty))
+            OrderedNumber::parse(&value.text(ty))
         })
     })
 }

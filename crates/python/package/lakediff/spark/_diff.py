@@ -79,7 +79,7 @@ def diff(
 
     Each is a DataFrame, a table's name, a path or a URL. `memory` and `threads` are for each task.
     """
-    page = options.pop("html", None)
+    page = options.get("html")
     return run(session_of(spark, left, right), [left, right], encode(options), page)
 
 

@@ -5,16 +5,18 @@ use arrow_array::types::{Decimal64Type, Decimal128Type, Time64NanosecondType};
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::{DataType, TimeUnit};
 
-use super::schema::{Stored, as_kept};
+use super::schema::Stored;
 use crate::Result;
 use crate::format::WriteOptions;
 use crate::format::misfits::{self, Misfits};
-use crate::value::{self, Converted, Type, Value, civil};
+use crate::value::{self, Clock, Converted, Type, Value, civil};
 
 /// The column as a file keeps it, and the rows that it cannot keep.
 pub fn admit(array: &ArrayRef, ty: &Type, options: &WriteOptions) -> Result<Converted> {
     let check = |array: &dyn Array, ty: &Type| leaf(array, ty, Stored::of(ty, options.parquet));
-    misfits::admit(array, ty, &as_kept(ty), &options.zone, &check)
+    // Parquet keeps a `TIMESTAMP` as an instant.
+    let kept = ty.with_clock(Clock::Wall, Clock::Instant);
+    misfits::admit(array, ty, &kept, &options.zone, &check)
 }
 
 fn leaf(array: &dyn Array, ty: &Type, stored: Stored) -> Misfits {

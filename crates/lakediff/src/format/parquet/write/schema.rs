@@ -77,22 +77,6 @@ impl Stored {
     }
 }
 
-/// The type that a column reads back as: Parquet keeps a `TIMESTAMP` as an instant.
-pub fn as_kept(ty: &Type) -> Type {
-    match ty {
-        Type::Timestamp(Clock::Wall) => Type::Timestamp(Clock::Instant),
-        Type::Array(item) => Type::Array(as_kept(item).into()),
-        Type::Map(key, value) => Type::Map(as_kept(key).into(), as_kept(value).into()),
-        Type::Struct(fields) => Type::Struct(
-            fields
-                .iter()
-                .map(|it| Field::new(&it.name, as_kept(&it.ty)))
-                .collect(),
-        ),
-        other => other.clone(),
-    }
-}
-
 /// The root of the schema, and how each of its leaves is stored.
 pub fn build(columns: &[Field], layout: Layout) -> Result<(TypePtr, Vec<Stored>)> {
     let mut builder = Builder {

@@ -122,10 +122,7 @@ impl<'a> Reader<'a> {
 
     /// Hive rounds half away from zero.
     fn decimal(&mut self, text: &str, precision: u8, scale: u8) -> Option<i128> {
-        let spelling = Spelling {
-            decimal_point: true,
-            ..Spelling::default()
-        };
+        let spelling = Spelling::POINT;
         let units = |text: &str| {
             parse::decimal(text.as_bytes(), precision, scale, Style::Untyped(&spelling))
         };

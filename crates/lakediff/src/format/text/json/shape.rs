@@ -41,10 +41,7 @@ pub enum Shape {
 
 /// Untyped text in JSON's spelling of numbers.
 pub fn number_text() -> Type {
-    Type::Text(Spelling {
-        decimal_point: true,
-        ..Spelling::default()
-    })
+    Type::Text(Spelling::POINT)
 }
 
 /// The bytes of an object such as `{"$base64": "AP8="}`.

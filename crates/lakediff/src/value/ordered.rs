@@ -2,12 +2,14 @@
 
 use std::cmp::Ordering;
 
-/// The significant digits of a [`Number`]: those of the widest decimal.
+use super::numeral::Numeral;
+
+/// The significant digits of a [`OrderedNumber`]: those of the widest decimal.
 const DIGITS: i64 = 38;
 
 /// `0.digits * 10^exponent`, normalised so that the derived order is that of the values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Number {
+pub(crate) struct OrderedNumber {
     sign: i8,
     /// Times the sign.
     exponent: i64,
@@ -15,7 +17,7 @@ pub(super) struct Number {
     digits: i128,
 }
 
-impl Number {
+impl OrderedNumber {
     /// Reads `-1.5e3`, an infinity or NaN, which is the greatest as in Spark.
     pub fn parse(text: &str) -> Option<Self> {
         let sign = if text.starts_with('-') { -1 } else { 1 };
@@ -27,22 +29,26 @@ impl Number {
         }
         let (mantissa, power) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-        if whole.is_empty() && fraction.is_empty() {
+        let mut written = whole.bytes().chain(fraction.bytes()).peekable();
+        if written.peek().is_none() || !written.all(|byte| byte.is_ascii_digit()) {
             return None;
         }
-        let mut exponent = i64::from(power.parse::<i32>().ok()?) + whole.len() as i64;
-        let (mut digits, mut count) = (0, 0);
-        for character in whole.chars().chain(fraction.chars()) {
-            match character.to_digit(10)? {
-                0 if count == 0 => exponent -= 1,
-                0 if count == DIGITS => {}
-                _ if count == DIGITS => return None,
-                digit => (digits, count) = (digits * 10 + i128::from(digit), count + 1),
-            }
-        }
-        let sign = if count == 0 { 0 } else { sign };
-        let padding = 10i128.pow((DIGITS - count) as u32);
-        Some(Self::new(sign, exponent, digits * padding))
+        let mut numeral = Numeral::new(
+            false,
+            whole.as_bytes(),
+            fraction.as_bytes(),
+            power.parse().ok()?,
+        )
+        .ok()?;
+        let count = numeral.digits().len() as i32;
+        let exponent = numeral.exponent + count;
+        numeral.exponent = DIGITS as i32 - count;
+        let digits = numeral.units(DIGITS as u8, 0).ok()?;
+        Some(Self::new(
+            if count == 0 { 0 } else { sign },
+            exponent.into(),
+            digits,
+        ))
     }
 
     fn new(sign: i8, exponent: i64, digits: i128) -> Self {
@@ -70,8 +76,8 @@ impl Number {
 mod tests {
     use super::*;
 
-    fn number(text: &str) -> Number {
-        Number::parse(text).unwrap()
+    fn number(text: &str) -> OrderedNumber {
+        OrderedNumber::parse(text).unwrap()
     }
 
     #[test]
@@ -83,7 +89,7 @@ mod tests {
         assert_eq!(number("-0.0"), number("0e5"));
         assert_eq!(number("+01.50"), number("15E-1"));
         for text in ["", ".", "-", "1e", "1,5", "--1", &"1".repeat(39)] {
-            assert_eq!(Number::parse(text), None, "{text}");
+            assert_eq!(OrderedNumber::parse(text), None, "{text}");
         }
     }
 
