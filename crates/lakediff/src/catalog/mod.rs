@@ -15,6 +15,8 @@ use std::fmt::Display;
 pub(crate) use description::Native;
 pub use description::{DEFAULT_DATABASE, Description, Partition, Registered, TableName};
 pub use formats::{read_options, storage_of};
+#[cfg(feature = "fuzzing")]
+pub use metastore::fuzzing;
 pub use resolve::{CatalogOptions, Target, hive_setting};
 
 use crate::Result;

@@ -25,11 +25,14 @@ pub(crate) fn encode(content: &impl Serialize) -> Bytes {
 
 /// The document at `location`, if there is one.
 pub(crate) fn read<T: DeserializeOwned>(location: &Location) -> Result<Option<T>> {
-    let Some(bytes) = or_empty(location.read().map(Some))? else {
-        return Ok(None);
-    };
+    let bytes = or_empty(location.read().map(Some))?;
+    bytes.map(|bytes| decode(&bytes, location)).transpose()
+}
+
+/// The document in `bytes`, which were read from `location`.
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8], location: &Location) -> Result<T> {
     let damaged = |error| Error::data(format!("{location} is damaged: {error}"));
-    let header: Versioned<()> = serde_json::from_slice(&bytes).map_err(damaged)?;
+    let header: Versioned<()> = serde_json::from_slice(bytes).map_err(damaged)?;
     if header.version != VERSION {
         return Err(Error::unsupported(format!(
             "{location} has format version {}, and this lakediff reads version {VERSION}: \
@@ -37,7 +40,7 @@ pub(crate) fn read<T: DeserializeOwned>(location: &Location) -> Result<Option<T>
             header.version
         )));
     }
-    serde_json::from_slice(&bytes).map(Some).map_err(damaged)
+    serde_json::from_slice(bytes).map_err(damaged)
 }
 
 /// Takes a missing file or directory as an empty result.

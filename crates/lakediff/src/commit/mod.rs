@@ -27,6 +27,8 @@
 
 mod entries;
 mod finish;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod guard;
 mod log;
 mod partitions;

@@ -10,6 +10,8 @@ mod delta;
 mod directory;
 mod filter;
 mod foreign;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod guard;
 mod held;
 mod infer;

@@ -150,18 +150,22 @@ pub(super) fn secured(by: &str) -> Error {
     ))
 }
 
+pub(super) fn message(method: &str, kind: TMessageType, content: &Struct) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut out = TBinaryOutputProtocol::new(&mut bytes, true);
+    let header = out.write_message_begin(&TMessageIdentifier::new(method, kind, 0));
+    header
+        .and_then(|()| content.write(&mut out))
+        .expect("a vector takes any bytes");
+    bytes
+}
+
 fn exchange(
     connection: &mut BufReader<TcpStream>,
     method: &str,
     arguments: &Struct,
 ) -> Result<Struct> {
-    let mut request = Vec::new();
-    let mut out = TBinaryOutputProtocol::new(&mut request, true);
-    let header = out.write_message_begin(&TMessageIdentifier::new(method, TMessageType::Call, 0));
-    header
-        .and_then(|()| arguments.write(&mut out))
-        .expect("a vector takes any bytes");
-
+    let request = message(method, TMessageType::Call, arguments);
     let sent = connection.get_mut().write_all(&request);
     match sent.and_then(|()| Ok(connection.fill_buf()?.first().copied())) {
         Ok(Some(0x80)) => {}
@@ -186,7 +190,11 @@ fn exchange(
             ));
         }
     }
-    let mut input = TBinaryInputProtocol::new(connection.take(MAX_REPLY_BYTES), true);
+    read_reply(connection, method)
+}
+
+pub(super) fn read_reply(wire: impl Read, method: &str) -> Result<Struct> {
+    let mut input = TBinaryInputProtocol::new(wire.take(MAX_REPLY_BYTES), true);
     let broken = |error| {
         Error::storage(format!(
             "the reply to {method} is cut off or malformed: {error}"

@@ -5,6 +5,8 @@ mod client;
 mod decode;
 mod encode;
 mod fields;
+#[cfg(feature = "fuzzing")]
+pub mod fuzzing;
 mod spark;
 mod wire;
 
