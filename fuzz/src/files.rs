@@ -46,7 +46,6 @@ pub fn read(file: &File, options: &ReadOptions) -> Result<()> {
     let reader = format::open(file, options, &RUNTIME)?;
     let fields = &reader.schema().fields;
     let columns = Vec::from_iter(0..fields.len());
-    reader.write_options();
     for split in 0..reader.splits().len().min(MOST_SPLITS) {
         let (mut ids, mut rows) = (Vec::new(), Vec::new());
         for batch in reader.read(split, &columns, None)?.take(MOST_BATCHES) {
@@ -65,7 +64,11 @@ pub fn read(file: &File, options: &ReadOptions) -> Result<()> {
             let batch = batch?;
             again.extend((0..batch.rows).map(|row| cells(&batch, fields, row)));
         }
-        assert_eq!(again, rows);
+        // Damage to a columnar file can make its index lead to other valid values.
+        match reader.write_options() {
+            Some(_) => assert_eq!(again.len(), rows.len()),
+            None => assert_eq!(again, rows),
+        }
     }
     Ok(())
 }

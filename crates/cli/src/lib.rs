@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod signals;
 
 use std::ffi::OsString;
 
@@ -53,15 +54,6 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn execute(arguments: Arguments) -> Result<Exit> {
     let runtime = Runtime::new(&arguments.runtime)?;
-    stop_on_signal(runtime.clone());
+    signals::stop_on_signal(runtime.clone());
     arguments.command.run(&runtime, &Console::new(&runtime))
-}
-
-/// The first Ctrl-C lets the run clean up. A second one ends the process.
-fn stop_on_signal(runtime: Runtime) {
-    // Without the handler a signal kills the process, which every write survives.
-    let _ = ctrlc::set_handler(move || match runtime.check() {
-        Ok(()) => runtime.cancel(),
-        Err(_) => std::process::exit(Exit::Failed as i32),
-    });
 }

@@ -3,6 +3,7 @@
 use crate::error::{Error, Result, ensure, within};
 use crate::proto::{self, TypeKind};
 
+/// The root, which holds the columns, is no level of theirs.
 const MAX_DEPTH: usize = 100;
 const SPARK_TYPE: &str = "spark.sql.catalyst.type";
 const SPARK_NTZ: &str = "timestamp_ntz";
@@ -157,7 +158,11 @@ impl Type {
 }
 
 fn parse(types: &[proto::Type], next: &mut usize, depth: usize) -> Result<Type> {
-    within(depth as u64, MAX_DEPTH, "the nesting of types")?;
+    within(
+        depth.saturating_sub(1) as u64,
+        MAX_DEPTH,
+        "the nesting of types",
+    )?;
     let node = types
         .get(*next)
         .ok_or(Error::Corrupt("a type is missing"))?;

@@ -42,6 +42,7 @@ pub fn run(arguments: Arguments, runtime: &Runtime, console: &Console) -> Result
         .catalog
         .resolve(&target, &options.table.settings)?;
     let source = open_source(&source, &target, &options, runtime)?;
+    crate::signals::writing();
     let report = attempt(&source, &target, &options, runtime)?;
     report
         .warnings

@@ -60,6 +60,7 @@ pub fn run(mut arguments: Arguments, runtime: &Runtime, console: &Console) -> Re
     let script = script(&arguments)?;
     let (zone, json) = (arguments.options.table.zone.clone(), arguments.json);
     let (mut before, between) = if json { ("[\n", ",\n") } else { ("", "\n") };
+    crate::signals::writing();
     Session::new(arguments.options, runtime)?.run(&script, |reply| {
         console.print_data(std::mem::replace(&mut before, between))?;
         if let Reply::Loaded(report) = &reply {

@@ -32,6 +32,7 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Exit> {
     let target = arguments
         .catalog
         .resolve(&arguments.target, &Settings::default())?;
+    crate::signals::writing();
     let outcome = match arguments.purge {
         true => commit::purge(&target)?,
         false => commit::undo(&target)?,

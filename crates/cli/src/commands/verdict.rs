@@ -1,5 +1,7 @@
 //! What `diff` and `check` do with a result: the files, standard output and the exit code.
 
+use std::fs::File;
+use std::io::Write;
 use std::path::PathBuf;
 
 use lakediff::diff::{EXAMPLES, Job, Report, check_outside};
@@ -50,6 +52,7 @@ impl Outputs {
             let file = Location::parse(&path.to_string_lossy(), &Settings::default())?;
             check_outside(&tables, &file, flag)?;
         }
+        crate::signals::writing();
         let mut report: Report = job.run(tables, runtime)?.report;
         write(self.html.as_ref(), || Ok(html::page(&report).into()))?;
         report.keep_examples(printed);
@@ -75,6 +78,7 @@ impl Outputs {
             reports: self.files().collect(),
             ..options.clone()
         };
+        crate::signals::writing();
         let report = suite.run(&options, runtime)?;
         for table in &report.tables {
             if let Some(cause) = &table.withheld {
@@ -119,10 +123,15 @@ impl Outputs {
     }
 }
 
+/// Writes a file whole or not at all. It may be a pipe, such as `/dev/stdout`, so it is not renamed.
 fn write(path: Option<&PathBuf>, content: impl FnOnce() -> std::io::Result<Vec<u8>>) -> Result<()> {
-    path.map_or(Ok(()), |path| {
-        content()
-            .and_then(|content| std::fs::write(path, content))
-            .at(path.display())
-    })
+    let write = |path: &PathBuf| {
+        let content = content()?;
+        File::create(path)?.write_all(&content).inspect_err(|_| {
+            if path.symlink_metadata().is_ok_and(|own| own.is_file()) {
+                let _ = std::fs::remove_file(path);
+            }
+        })
+    };
+    path.map_or(Ok(()), |path| write(path).at(path.display()))
 }

@@ -4,6 +4,7 @@
 mod common;
 
 mod catalogs;
+mod failures;
 mod kill;
 mod own_files;
 mod undo;

@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test binary uses a part of this")]
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// The path of a file of this repository.
 pub fn repository(path: &str) -> String {
@@ -67,6 +68,20 @@ impl Sandbox {
             .current_dir(self.root())
             .env_clear()
             .env("HOME", self.root());
+        command
+    }
+
+    /// Like [`command`](Self::command), in a shell that runs `setup` first, such as a `ulimit`.
+    pub fn in_shell<'a>(
+        &self,
+        setup: &str,
+        arguments: impl IntoIterator<Item = &'a str>,
+    ) -> Command {
+        let mut command = Command::new("/bin/sh");
+        let script = format!("{setup}; exec \"$0\" \"$@\"");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_lakediff")]);
+        command.args(arguments).current_dir(self.root());
+        command.env_clear().env("HOME", self.root());
         command
     }
 

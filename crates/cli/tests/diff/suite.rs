@@ -252,6 +252,24 @@ fn resume_keeps_a_result_only_while_its_files_and_options_stand() {
 }
 
 #[test]
+fn a_saved_result_whose_rows_lack_cells_is_still_reported() {
+    let sandbox = databases();
+    let run = |flags: &str| {
+        let words = format!("diff old.* new.* --only changed -k id --results kept {flags}");
+        sandbox.run(&Vec::from_iter(words.split(' '))).exits(1)
+    };
+    run("--html page.html --junit junit.xml");
+    let saved = std::fs::read(sandbox.path("kept/changed.json")).unwrap();
+    let mut saved: Json = serde_json::from_slice(&saved).unwrap();
+    let examples = &mut saved["report"]["examples"];
+    examples["changed"][0]["right"] = serde_json::json!({});
+    examples["left_only"] = serde_json::json!([{"id": 1}, {}]);
+    sandbox.write("kept/changed.json", saved.to_string());
+    let report = run("--html page.html --junit junit.xml --resume --json").json();
+    assert_eq!(report["tables"][0]["resumed"], true);
+}
+
+#[test]
 fn junit_and_html_keep_markup_as_text() {
     let sandbox = databases();
     let rows = |value| table(&[("id", "Int32", "1"), ("<b>name", "Utf8", value)]);

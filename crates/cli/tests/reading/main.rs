@@ -10,6 +10,7 @@ mod filter;
 mod filter_model;
 mod layout;
 mod library;
+mod limits;
 mod show;
 mod spark;
 

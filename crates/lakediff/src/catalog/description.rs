@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::format::{Format, ReadOptions};
 use crate::storage::Location;
 use crate::syntax::Annotations;
-use crate::value::Schema;
+use crate::value::{Schema, check_columns};
 use crate::{Error, Result};
 
 /// The database of a table that is named without one.
@@ -121,6 +121,7 @@ impl fmt::Display for TableName {
 
 fn sound_schema<'de, D: serde::Deserializer<'de>>(stored: D) -> Result<Schema, D::Error> {
     let schema = Schema::deserialize(stored)?;
+    check_columns(&schema.fields).map_err(serde::de::Error::custom)?;
     match schema.partition_columns <= schema.fields.len() {
         true => Ok(schema),
         false => Err(serde::de::Error::custom(

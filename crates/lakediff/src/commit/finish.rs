@@ -3,10 +3,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::log::{self, Log};
+use super::log::{self, Log, remove_tree};
 use super::record::{Action, Move, Record, State};
 use super::survey;
-use crate::catalog::{Target, layout, stored};
+use crate::catalog::{Target, stored};
 use crate::storage::{self, Entry, Location};
 use crate::{ErrorKind, Result};
 
@@ -187,24 +187,4 @@ pub(super) fn sweep(log: &Log, head: &Record) -> Result<()> {
     // A draft that was listed before `head` existed is for that number or an earlier one.
     let mut drafts = log.drafts.iter().filter(|_| log.head() < head.number);
     drafts.try_for_each(Location::delete)
-}
-
-/// Removes a directory and the empty ones below it, with `files` also all that they hold.
-pub(super) fn remove_tree(directory: &Location, files: bool) -> Result<()> {
-    if directory.is_link() {
-        return Ok(());
-    }
-    let entries = directory.list()?;
-    storage::concurrently(&entries, |entry| match entry {
-        Entry::File(file) if files => file.location.delete(),
-        _ => Ok(()),
-    })?;
-    for entry in &entries {
-        if let Entry::Directory(below) = entry
-            && (files || !layout::is_hidden(below.name()))
-        {
-            remove_tree(below, files)?;
-        }
-    }
-    directory.remove_empty_dir().map(drop)
 }

@@ -8,7 +8,9 @@ use super::survey::Survey;
 use crate::catalog::Description;
 use crate::catalog::layout::{self, COLUMNAR_EXTENSIONS, TEXT_EXTENSIONS};
 use crate::format::Format;
+use crate::limits::{MAX_JSON_STRUCTS, too_deep_for_json};
 use crate::storage::{self, File, Location};
+use crate::value::{Field, Type, check_columns};
 use crate::{Context, Error, Result};
 
 /// The longest name that local disks and HDFS take, in bytes.
@@ -25,6 +27,27 @@ pub(super) fn check_writable(description: Option<&Description>) -> Result<()> {
              write to it with Spark or Hive",
         )),
         _ => Ok(()),
+    }
+}
+
+/// Refuses columns that would make the record, and with it the table, unreadable.
+pub(super) fn check_storable(description: &Description) -> Result<()> {
+    fn json_levels(ty: &Type) -> usize {
+        match ty {
+            Type::Array(item) => 1 + json_levels(item),
+            Type::Map(key, value) => 2 + json_levels(key).max(json_levels(value)),
+            Type::Struct(fields) => 3 + deepest(fields),
+            _ => 0,
+        }
+    }
+    fn deepest(fields: &[Field]) -> usize {
+        let levels = fields.iter().map(|field| json_levels(&field.ty));
+        levels.max().unwrap_or(0)
+    }
+    let columns = &description.schema.fields;
+    match deepest(columns) <= 3 * MAX_JSON_STRUCTS {
+        true => check_columns(columns),
+        false => Err(too_deep_for_json()),
     }
 }
 

@@ -119,6 +119,13 @@ impl Log {
         Ok(put().or_else(|_| put())? || self.read(record.number)?.writer == record.writer)
     }
 
+    /// Whether a failed [`append`](Self::append) is known to have had no effect. A request to a
+    /// remote store may still be on its way.
+    pub(super) fn surely_lacks(&self, number: u64) -> bool {
+        let file = self.file(number, "commit");
+        file.local_path().is_some() && matches!(file.stat(), Ok(None))
+    }
+
     /// Whether the listing showed the record as finished.
     pub(super) fn was_done(&self, record: &Record) -> bool {
         self.listed.contains(&(record.number, done_suffix(record)))
@@ -141,7 +148,7 @@ impl Log {
 
     /// Makes the directories that a writer needs, inside the table if no sibling can be written.
     pub(super) fn prepared(&self, writer: &str) -> Result<Self> {
-        let prepare = |log: Self| {
+        let create = |log: &Self| {
             let areas = ["log", "staged", "removed"].map(|name| log.area(name));
             if log.table.stat()?.is_some() {
                 for directory in [&log.home].into_iter().chain(&areas) {
@@ -154,13 +161,33 @@ impl Log {
             }
             // On an object store, only a write shows whether writing is allowed.
             let probe = log.home.child(&log.staged_name(writer, "writer"));
-            probe.put("").map(|()| log)
+            probe.put("")
+        };
+        let prepare = |log: Self| {
+            let created = create(&log).inspect_err(|_| log.withdraw(writer));
+            created.map(|()| log)
         };
         match prepare(self.clone()) {
             Err(error) if error.kind() == ErrorKind::Denied && self.head() == 0 && !self.inside => {
                 prepare(Self::at(&self.table, self.table.child(INSIDE), true))
             }
             other => other,
+        }
+    }
+
+    /// Deletes what `writer` has staged, and the directories of a log that has no record.
+    pub(super) fn withdraw(&self, writer: &str) {
+        let own = self
+            .home
+            .child(&self.staged_name(writer, "writer"))
+            .parent();
+        // What cannot be deleted now goes with the next commit.
+        let _ = remove_tree(&own.expect("a staged file is in a directory"), true);
+        if self.head() == 0 {
+            let areas = ["log", "staged", "removed"].map(|name| self.area(name));
+            for directory in areas.iter().chain([&self.home]) {
+                let _ = directory.remove_empty_dir();
+            }
         }
     }
 
@@ -253,4 +280,24 @@ fn is_mount_point(table: &Location) -> bool {
         Some((device(path)?, device(&path.join(".."))?))
     });
     devices.is_some_and(|(own, parent)| own != parent)
+}
+
+/// Removes a directory and the empty ones below it, with `files` also all that they hold.
+pub(super) fn remove_tree(directory: &Location, files: bool) -> Result<()> {
+    if directory.is_link() {
+        return Ok(());
+    }
+    let entries = directory.list()?;
+    storage::concurrently(&entries, |entry| match entry {
+        Entry::File(file) if files => file.location.delete(),
+        _ => Ok(()),
+    })?;
+    for entry in &entries {
+        if let Entry::Directory(below) = entry
+            && (files || !layout::is_hidden(below.name()))
+        {
+            remove_tree(below, files)?;
+        }
+    }
+    directory.remove_empty_dir().map(drop)
 }

@@ -8,9 +8,9 @@ use super::entries::Entries;
 use super::log::Log;
 use super::plan::{Plan, next_record};
 use super::record::{Action, Move, Record, State, unique};
-use super::{Snapshot, finish, survey};
+use super::{Snapshot, finish, guard, survey};
 use crate::catalog::{Description, Target, layout};
-use crate::storage::{Entry, File, Location};
+use crate::storage::{Entry, File, Location, NewDirectories};
 use crate::{Error, ErrorKind, Result};
 
 /// What a commit does besides publishing the staged files.
@@ -62,6 +62,8 @@ pub struct Transaction {
 struct Staging {
     /// Set once the directory of the records is known to take writes.
     log: Option<Log>,
+    /// Those that a table's first write makes on the way to its records.
+    _above: NewDirectories,
     files: Vec<Move>,
     count: usize,
 }
@@ -187,6 +189,10 @@ impl Transaction {
     }
 
     fn plan(&self, action: Action, changes: &Changes) -> Result<Record> {
+        changes
+            .description
+            .iter()
+            .try_for_each(guard::check_storable)?;
         let moves = changes.clear || !changes.remove.is_empty() || !changes.consume.is_empty();
         let mut record = next_record(&self.snapshot, &self.writer, action);
         record.added = self.staging().files.clone();
@@ -247,8 +253,10 @@ impl Transaction {
         };
         let target = self.snapshot.target.clone();
         let appended = log.append(record);
-        if matches!(appended, Ok(false)) {
-            return Err(unchanged(overtaken(&target)));
+        match appended {
+            Ok(false) => return Err(unchanged(overtaken(&target))),
+            Err(error) if log.surely_lacks(record.number) => return Err(unchanged(error)),
+            _ => {}
         }
         // From here on the staged files may be the table's.
         self.staging().log = None;
@@ -294,10 +302,11 @@ impl Transaction {
         if let Some(log) = &staging.log {
             return Ok(log.clone());
         }
-        Ok(staging
-            .log
-            .insert(self.snapshot.log.prepared(&self.writer)?)
-            .clone())
+        let log = &self.snapshot.log;
+        if log.head() == 0 {
+            staging._above = NewDirectories::above(&log.home);
+        }
+        Ok(staging.log.insert(log.prepared(&self.writer)?).clone())
     }
 
     fn staging(&self) -> MutexGuard<'_, Staging> {
@@ -309,20 +318,8 @@ impl Transaction {
 
 impl Drop for Transaction {
     fn drop(&mut self) {
-        let Some(log) = self.staging().log.take() else {
-            return;
-        };
-        let own = log
-            .home
-            .child(&log.staged_name(&self.writer, "writer"))
-            .parent();
-        // What cannot be deleted now goes with the next commit.
-        let _ = finish::remove_tree(&own.expect("a staged file is in a directory"), true);
-        if log.head() == 0 {
-            let areas = ["log", "staged", "removed"].map(|name| log.area(name));
-            for directory in areas.iter().chain([&log.home]) {
-                let _ = directory.remove_empty_dir();
-            }
+        if let Some(log) = self.staging().log.take() {
+            log.withdraw(&self.writer);
         }
     }
 }

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use super::{Comparison, Differing};
 use crate::format::parquet::{Layout, Timestamps};
 use crate::format::{self, Format, WriteOptions};
-use crate::storage::{Location, Settings};
+use crate::storage::{Location, NewDirectories, Settings};
 use crate::table::Table;
 use crate::value::Clock;
 use crate::{Context, Error, ErrorKind, Result};
@@ -101,9 +101,17 @@ pub fn check_no_parts(directory: &Location) -> Result<()> {
 
 impl Comparison {
     /// Writes `left_only`, `right_only` and `changed` into a directory, each as one file.
+    /// After a failure none of them is there.
     pub fn write(&self, directory: &Location, format: OutFormat) -> Result<()> {
+        let _new = NewDirectories::down_to(directory);
         directory.create_dir()?;
-        self.write_each(format, |kind| Ok(format.file(directory, kind)))
+        let written = self.write_each(format, |kind| Ok(format.file(directory, kind)));
+        written.inspect_err(|_| {
+            // Some files of this run, or the rest of an earlier one's, would pass for the result.
+            for kind in Differing::ALL {
+                let _ = format.file(directory, kind).delete();
+            }
+        })
     }
 
     /// Writes one of many parts into the directories `left_only`, `right_only` and `changed`.

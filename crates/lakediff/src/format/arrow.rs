@@ -8,12 +8,14 @@ use arrow_array::{ArrayRef, UInt32Array};
 use arrow_buffer::Buffer;
 use arrow_ipc::convert::try_fb_to_schema;
 use arrow_ipc::reader::{read_dictionary, read_record_batch};
-use arrow_ipc::{Block, Message, root_as_footer, root_as_message};
+use arrow_ipc::{Block, Message, root_as_footer_with_opts, root_as_message_with_opts};
 use arrow_schema::SchemaRef;
 use arrow_select::take::take;
 use bytes::Bytes;
+use flatbuffers::{InvalidFlatbuffer, VerifierOptions};
 
 use super::{FileReader, SplitSize};
+use crate::limits::{MAX_RECORD_BATCH, MAX_STORED_NESTING, exceeded, too_deep, too_wide};
 use crate::storage::File;
 use crate::value::{BATCH_ROWS, Batch, Batches, RowIds, Schema, import};
 use crate::{Context, Error, Result};
@@ -60,7 +62,42 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 /// The message in `metadata`, after its marker and length.
 fn message(metadata: &[u8]) -> Result<Message<'_>> {
     let length_and_message = metadata.strip_prefix(&CONTINUATION).unwrap_or(metadata);
-    root_as_message(length_and_message.get(4..).unwrap_or_default()).map_err(damaged)
+    let message = length_and_message.get(4..).unwrap_or_default();
+    root_as_message_with_opts(&bounds(), message).map_err(unverified)
+}
+
+fn bounds() -> VerifierOptions {
+    VerifierOptions {
+        // Around the levels lie a message, its schema, the innermost field, and its encoding's type.
+        max_depth: MAX_STORED_NESTING + 5,
+        ..VerifierOptions::default()
+    }
+}
+
+fn unverified(error: InvalidFlatbuffer) -> Error {
+    match error {
+        InvalidFlatbuffer::DepthLimitReached => too_deep(),
+        InvalidFlatbuffer::TooManyTables => too_wide(),
+        other => damaged(other),
+    }
+}
+
+/// Adds up the sizes that compressed buffers start with, past which the library never inflates.
+fn check_size(batch: arrow_ipc::RecordBatch, body: &[u8]) -> Result<()> {
+    let size = |buffer: &arrow_ipc::Buffer| {
+        let stored = body.get(buffer.offset() as usize..)?.first_chunk()?;
+        let size = u64::try_from(i64::from_le_bytes(*stored)).ok();
+        size.filter(|_| buffer.length() > 0)
+    };
+    let buffers = batch.compression().and(batch.buffers());
+    let sizes = buffers.iter().flatten().filter_map(size);
+    match sizes.fold(0, u64::saturating_add) <= MAX_RECORD_BATCH.0 {
+        true => Ok(()),
+        false => Err(
+            exceeded("the decompressed size of a record batch", MAX_RECORD_BATCH)
+                .and("write smaller batches, or no compression"),
+        ),
+    }
 }
 
 impl Ipc {
@@ -88,7 +125,7 @@ impl Ipc {
             return Err(damaged("its footer is missing"));
         };
         let footer = file.read_range(end.saturating_sub(u32::from_le_bytes(length).into())..end)?;
-        let footer = root_as_footer(&footer).map_err(damaged)?;
+        let footer = root_as_footer_with_opts(&bounds(), &footer).map_err(unverified)?;
         let place = |block: &Block| {
             let body = (block.offset() as u64).saturating_add(block.metaDataLength() as u64);
             Place {
@@ -157,8 +194,13 @@ impl Ipc {
         let mut parts = self
             .file
             .read_ranges(&[place.metadata.clone(), place.metadata.end..place.end])?;
-        let body = parts.swap_remove(1).into();
-        Ok((parts.swap_remove(0), body))
+        let (body, metadata) = (parts.swap_remove(1), parts.swap_remove(0));
+        let message = message(&metadata)?;
+        let dictionary = || message.header_as_dictionary_batch()?.data();
+        if let Some(batch) = message.header_as_record_batch().or_else(dictionary) {
+            check_size(batch, &body)?;
+        }
+        Ok((metadata, body.into()))
     }
 
     /// The stored arrays of `columns`, and their length.

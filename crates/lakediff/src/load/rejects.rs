@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::LoadOptions;
 use crate::format::{self, FileWriter, Format, WriteOptions};
-use crate::storage::{Location, Upload};
+use crate::storage::{Location, NewDirectories, Upload};
 use crate::table::{DataFile, Table};
 use crate::value::{Batch, Field, Schema, Type, Value, build, constant, find_name};
 use crate::{Context, Error, Result};
@@ -23,6 +23,8 @@ pub(super) struct Rejects {
     location: Location,
     upload: Upload,
     writer: Mutex<Box<dyn FileWriter>>,
+    /// Last, so that an unfinished file is gone before its directory.
+    _above: NewDirectories,
 }
 
 impl Rejects {
@@ -68,6 +70,7 @@ impl Rejects {
             }
             fields.push(Field::new(name, ty));
         }
+        let above = NewDirectories::above(&location);
         let upload = location.create().at("--rejects")?;
         let write = WriteOptions {
             zone: options.table.zone.clone(),
@@ -79,6 +82,7 @@ impl Rejects {
             location,
             upload,
             writer: Mutex::new(writer),
+            _above: above,
         }))
     }
 

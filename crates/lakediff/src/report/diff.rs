@@ -5,7 +5,7 @@ use std::fmt;
 use unicode_width::UnicodeWidthStr;
 
 use super::drift_lines;
-use super::phrases::{assignments, cell_text, differing};
+use super::phrases::{assignments, cell, cell_text, differing};
 use super::text::{WIDTH, clipped, counted, grouped, padded, printable, widest, wrapped};
 use crate::diff::{Cells, ChangedCell, ColumnReport, Pattern, Report};
 
@@ -220,7 +220,7 @@ fn only(side: &str, rows: &[Cells], total: u64) -> String {
     for name in first.keys() {
         let cells: Vec<String> = [name.clone()]
             .into_iter()
-            .chain(rows.iter().map(|row| cell_text(&row[name])))
+            .chain(rows.iter().map(|row| cell_text(cell(row, name))))
             .collect();
         let width = widest(&cells, 30);
         if lines[0].width() + 2 + width > WIDTH - 3 {

@@ -166,6 +166,11 @@ pub(super) fn cell_text(cell: &Json) -> String {
     }
 }
 
+/// A cell of an example row. A saved result that was damaged may lack it.
+pub(super) fn cell<'a>(row: &'a Cells, name: &str) -> &'a Json {
+    row.get(name).unwrap_or(&Json::Null)
+}
+
 pub(super) fn assignments(cells: &Cells) -> String {
     cells
         .iter()

@@ -7,12 +7,16 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
+use crate::storage::{Location, NewDirectories, Settings};
 use crate::{Context, Result};
 
 const VERSION: u32 = 1;
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
 
-pub struct Saved(PathBuf);
+pub struct Saved {
+    directory: PathBuf,
+    _new: NewDirectories,
+}
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -30,13 +34,18 @@ pub fn file_name(table: &str) -> String {
 
 impl Saved {
     pub fn open(directory: &Path) -> Result<Self> {
+        let location = Location::parse(&directory.to_string_lossy(), &Settings::default());
+        let new = location.map(|location| NewDirectories::down_to(&location));
         std::fs::create_dir_all(directory)
             .at(format_args!("{} (see --results)", directory.display()))?;
-        Ok(Self(directory.to_owned()))
+        Ok(Self {
+            directory: directory.to_owned(),
+            _new: new.unwrap_or_default(),
+        })
     }
 
     fn path(&self, table: &str) -> PathBuf {
-        self.0.join(format!("{}.json", file_name(table)))
+        self.directory.join(format!("{}.json", file_name(table)))
     }
 
     /// The saved outcome, if nothing that it depends on has changed. A damaged one is made anew.
@@ -49,7 +58,7 @@ impl Saved {
     pub fn put(&self, outcome: &Outcome, fingerprint: Option<String>) -> Result<()> {
         let path = self.path(&outcome.name);
         let write = || -> std::io::Result<()> {
-            let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
+            let mut file = tempfile::NamedTempFile::new_in(&self.directory)?;
             file.write_all(&serde_json::to_vec_pretty(&Stored {
                 version: VERSION,
                 fingerprint,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::Annotations;
 use super::cursor::Cursor;
-use crate::value::{Field, Schema, find_name};
+use crate::value::{Field, Schema, check_columns, find_name};
 use crate::{Error, Result};
 
 /// A `CREATE TABLE` statement, up to its `AS SELECT`.
@@ -237,6 +237,7 @@ const CLAUSES: [&str; 10] = [
 ];
 
 fn distinct(fields: Vec<Field>) -> Result<Vec<Field>> {
+    check_columns(&fields)?;
     let mut seen = HashSet::new();
     match fields.iter().find(|field| !seen.insert(&field.name)) {
         Some(Field { name, .. }) => Err(Error::usage(format_args!("`{name}` is declared twice"))),

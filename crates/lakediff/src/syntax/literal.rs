@@ -1,7 +1,7 @@
 //! The constants of `VALUES` and `SELECT`.
 
 use super::cursor::{Cursor, Lexeme};
-use super::types::MAX_NESTING;
+use crate::limits::MAX_NESTING;
 use crate::value::Type;
 use crate::{Error, Result};
 

@@ -3,10 +3,17 @@
 use std::cmp::Ordering;
 
 use sqlparser::ast::{self, BinaryOperator, DataType, Expr, InTarget, UnaryOperator};
+use sqlparser::keywords::Keyword;
+use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
 
 use super::HiveSql;
+use crate::limits::{MAX_NESTING, exceeded};
 use crate::{Error, Result};
+
+/// The stack that parsing takes, whatever the length of the text.
+const STACK: usize = 4 << 20;
+const STACK_PER_CHARACTER: usize = 64;
 
 /// A condition on a row, in SQL's logic of true, false and NULL.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,8 +84,18 @@ impl Predicate {
     /// # Ok::<(), lakediff::Error>(())
     /// ```
     pub fn parse(text: &str) -> Result<Self> {
-        let mut parser = HiveSql::parser(text)?;
-        let expression = parser.parse_expr().map_err(Error::usage)?;
+        // The library drops `a OR b OR …` by recursion, a few frames for each term.
+        let stack = STACK + text.len() * STACK_PER_CHARACTER;
+        stacker::maybe_grow(stack, stack, || Self::parse_on_this_stack(text))
+    }
+
+    fn parse_on_this_stack(text: &str) -> Result<Self> {
+        let mut parser = HiveSql::parser(text)?.with_recursion_limit(2 * MAX_NESTING + 10);
+        check_nesting(&parser)?;
+        let expression = parser.parse_expr().map_err(|error| match error {
+            ParserError::RecursionLimitExceeded => too_deep(),
+            other => Error::usage(other),
+        })?;
         match parser.next_token().token {
             Token::EOF => condition(expression),
             token => Err(Error::usage(format!(
@@ -93,6 +110,32 @@ impl Predicate {
             false => self,
         }
     }
+}
+
+/// Looks at the tokens, since the library does not count the levels of `a + b + …`, and at its own
+/// limit may read `NOT` as a name and then report another fault.
+fn check_nesting(parser: &Parser) -> Result<()> {
+    let (mut parentheses, mut in_term) = (0usize, 0);
+    for index in 0.. {
+        match &parser.token_at(index).token {
+            Token::EOF => break,
+            Token::LParen => parentheses += 1,
+            Token::RParen => parentheses = parentheses.saturating_sub(1),
+            Token::Word(word) if matches!(word.keyword, Keyword::AND | Keyword::OR) => in_term = 0,
+            Token::Comma => in_term = 0,
+            Token::Whitespace(_) => {}
+            _ => in_term += 1,
+        }
+        // The longest term that can be bound compares two paths of a name and a dot for each level.
+        if parentheses > MAX_NESTING || in_term > 5 * MAX_NESTING {
+            return Err(too_deep());
+        }
+    }
+    Ok(())
+}
+
+fn too_deep() -> Error {
+    exceeded("the nesting of parentheses and operators", MAX_NESTING)
 }
 
 fn condition(expression: Expr) -> Result<Predicate> {
@@ -251,7 +294,11 @@ fn string(expression: Expr) -> Result<String> {
 }
 
 fn literal(expression: Expr) -> Result<Constant> {
-    let found = match &expression {
+    constant(&expression).ok_or_else(|| unsupported(expression))
+}
+
+fn constant(expression: &Expr) -> Option<Constant> {
+    match expression {
         Expr::Value(value) => match &value.value {
             ast::Value::Null => Some(Constant::Null),
             ast::Value::Boolean(truth) => Some(Constant::Boolean(*truth)),
@@ -262,8 +309,8 @@ fn literal(expression: Expr) -> Result<Constant> {
         Expr::UnaryOp {
             op: sign @ (UnaryOperator::Minus | UnaryOperator::Plus),
             expr,
-        } => match literal((**expr).clone()) {
-            Ok(Constant::Number(digits)) => Some(Constant::Number(format!("{sign}{digits}"))),
+        } => match constant(expr) {
+            Some(Constant::Number(digits)) => Some(Constant::Number(format!("{sign}{digits}"))),
             _ => None,
         },
         Expr::TypedString(typed) => match typed.data_type {
@@ -273,13 +320,13 @@ fn literal(expression: Expr) -> Result<Constant> {
             _ => None,
         },
         _ => None,
-    };
-    found.ok_or_else(|| unsupported(expression))
+    }
 }
 
 fn unsupported(what: impl std::fmt::Display) -> Error {
+    let what = what.to_string();
     Error::usage(format!(
-        "`{what}` is not supported: compare columns and constants with =, <>, <, >, IN, BETWEEN, \
+        "`{what:.200}` is not supported: compare columns and constants with =, <>, <, >, IN, BETWEEN, \
          LIKE and IS NULL, and put text and dates in quotes"
     ))
 }

@@ -1,11 +1,9 @@
 //! Type names, as Hive, Spark and the metastore write them.
 
 use super::cursor::{Cursor, Lexeme};
-use crate::value::{Clock, Field, Type};
+use crate::limits::{MAX_NESTING, too_deep};
+use crate::value::{Clock, Field, Type, check_type};
 use crate::{Error, Result};
-
-/// How many arrays, maps and structs may lie inside one another.
-pub(super) const MAX_NESTING: usize = 100;
 
 /// Reads a type such as `decimal(12,2)` or `array<struct<a:int>>`.
 ///
@@ -20,7 +18,8 @@ pub fn parse_type(text: &str) -> Result<Type> {
     let parse = || {
         let mut cursor = Cursor::new(text)?;
         let ty = cursor.data_type()?;
-        cursor.finish().map(|()| ty)
+        cursor.finish()?;
+        check_type(&ty).map(|()| ty)
     };
     parse().map_err(|error| error.at(format_args!("type `{text:.80}`")))
 }
@@ -32,8 +31,7 @@ impl Cursor<'_> {
 
     fn type_at(&mut self, depth: usize) -> Result<Type> {
         if depth > MAX_NESTING {
-            let message = format!("types are nested more than {MAX_NESTING} deep");
-            return Err(self.locate(Error::unsupported(message)));
+            return Err(self.locate(too_deep()));
         }
         let inner = |cursor: &mut Self| cursor.type_at(depth + 1);
         let ty = if self.eat("array <") {
@@ -228,7 +226,7 @@ mod tests {
             ("decimal(39,0)", "1 to 38"),
             ("decimal(2,3)", "scale"),
             ("map<int>", "expected `,`"),
-            (&deep, "100 deep"),
+            (&deep, "limit of 100"),
         ] {
             let error = parse_type(text).unwrap_err().to_string();
             assert!(error.contains(cause), "{error}");

@@ -17,9 +17,10 @@ use super::guard::decoding;
 use super::inventory::{Declared, Inventory, Keys, Source};
 use super::partitions::Pruner;
 use crate::format::{Format, ReadOptions};
+use crate::limits::too_deep_for_json;
 use crate::storage::{Entry, File, Location, concurrently};
 use crate::syntax::Predicate;
-use crate::value::{Clock, Field, Schema, Type, Zone};
+use crate::value::{Clock, Field, Schema, Type, Zone, check_columns};
 use crate::{Context, Error, Result};
 
 /// The files of one version of the table in `location`.
@@ -151,6 +152,7 @@ impl Columns {
             data.iter().chain(&partitions).copied(),
             ColumnMappingMode::None,
         )?;
+        check_columns(&shown)?;
         let schema = Schema {
             fields: shown,
             partition_columns: partitions.len(),
@@ -218,6 +220,7 @@ impl From<KernelError> for Error {
     fn from(error: KernelError) -> Self {
         match error {
             KernelError::Backtraced { source, .. } => (*source).into(),
+            _ if error.to_string().contains("recursion limit") => too_deep_for_json(),
             KernelError::Unsupported(_) => Self::unsupported(error),
             KernelError::ObjectStore(_) | KernelError::IOError(_) => Self::storage(error),
             KernelError::FileNotFound(_) | KernelError::MissingVersion(_) => Self::not_found(error),

@@ -11,13 +11,15 @@ use arrow_select::take::take;
 use arrow_select::union_extract::union_extract_by_id;
 
 use super::forms::{list_of, map_of, own_items, relabel, struct_of};
-use super::{Clock, Field, Schema, Type, civil};
+use super::{Clock, Field, Schema, Type, check_columns, civil};
 use crate::{Context, Error, Result};
 
 impl Schema {
     /// The columns of an Arrow schema.
     pub fn from_arrow(schema: &arrow_schema::Schema) -> Result<Self> {
-        Ok(Self::new(fields_from_arrow(schema.fields())?))
+        let fields = fields_from_arrow(schema.fields())?;
+        check_columns(&fields)?;
+        Ok(Self::new(fields))
     }
 }
 

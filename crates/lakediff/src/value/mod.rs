@@ -1,6 +1,7 @@
 //! Types, lossless conversion, and the one definition of "equal".
 
 mod batch;
+mod bounds;
 mod build;
 pub mod civil;
 mod convert;
@@ -24,6 +25,7 @@ mod widen;
 mod zone;
 
 pub use batch::{BATCH_ROWS, Batch, Batches, Flaw, RowIds};
+pub(crate) use bounds::{check_columns, check_type};
 pub use build::{build, constant};
 pub use convert::{Converted, Failure, convert};
 pub use equality::{Amount, Digest, Form, Forms, Hasher, Pair, Relaxations, RowHasher, Side};

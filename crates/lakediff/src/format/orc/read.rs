@@ -10,12 +10,13 @@ use super::types::field_from_orc;
 use crate::Result;
 use crate::format::{FileReader, Format, SplitSize, WriteOptions};
 use crate::storage::File;
-use crate::value::{Batch, Batches, RowIds, Schema};
+use crate::value::{Batch, Batches, RowIds, Schema, check_columns};
 
 /// Reads the footer of `file`.
 pub fn open(file: &File) -> Result<Box<dyn FileReader>> {
     let metadata = Metadata::read(file)?;
     let schema = Schema::new(metadata.fields().iter().map(field_from_orc).collect());
+    check_columns(&schema.fields)?;
     Ok(Box::new(Reader {
         file: file.clone(),
         metadata,

@@ -56,6 +56,17 @@ impl Fault {
     }
 }
 
+/// Takes `lines` steps from `offset`, or fewer if the text ends first.
+fn pass_lines(mut offset: u64, lines: usize, step: impl Fn(u64) -> Result<u64>) -> Result<u64> {
+    for _ in 0..lines {
+        match step(offset)? {
+            next if next == offset => break,
+            next => offset = next,
+        }
+    }
+    Ok(offset)
+}
+
 /// The part of a text that holds rows, and what its format has found out about them.
 pub struct Body {
     pub source: Source,
@@ -74,11 +85,11 @@ impl Body {
         let mut view = source.private_view()?;
         if let Some(lines @ 1..) = options.skip_footer {
             let length = view.clamp(u64::MAX)?;
-            view.end = (0..lines).try_fold(length, |end, _| view.previous_line(end))?;
+            view.end = pass_lines(length, lines, |end| view.previous_line(end))?;
         }
         view.prefetch(0..SAMPLE)?;
         let skipped = options.skip_rows.unwrap_or(0);
-        let start = (0..skipped).try_fold(0, |start, _| view.next_line(start))?;
+        let start = pass_lines(0, skipped, |start| view.next_line(start))?;
         let mut length = SAMPLE;
         let (sample, lines) = loop {
             let (sample, is_last) = view.read_lines(start, length)?;

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use serde_json::Value as Json;
 
 use crate::diff::{Cells, ChangedCell, Report};
-use crate::report::phrases::{assignments, cell_text};
+use crate::report::phrases::{assignments, cell, cell_text};
 use crate::report::text::{clipped, grouped, printable};
 
 /// The most of one value that the page holds.
@@ -52,14 +52,14 @@ pub fn changed(report: &Report) -> Markup {
                         @for cell in row.key.values() { th { (value(cell)) } }
                         @for &name in &differing {
                             @if row.columns.contains(name) {
-                                td { del { (value(&row.left[name])) } }
-                                td { ins { (value(&row.right[name])) } }
+                                td { del { (value(cell(&row.left, name))) } }
+                                td { ins { (value(cell(&row.right, name))) } }
                             } @else {
-                                td.quiet { (value(&row.left[name])) }
-                                td.quiet { (value(&row.right[name])) }
+                                td.quiet { (value(cell(&row.left, name))) }
+                                td.quiet { (value(cell(&row.right, name))) }
                             }
                         }
-                        @for &name in &same { td.quiet { (value(&row.left[name])) } }
+                        @for &name in &same { td.quiet { (value(cell(&row.left, name))) } }
                     }
                 }
             } }

@@ -2,18 +2,25 @@
 
 use std::io::{self, Read};
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use bytes::{Buf, Bytes};
 use parquet::errors::Result as ParquetResult;
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, Length};
+use thrift::protocol::{TCompactInputProtocol, TInputProtocol};
 
+use crate::limits::{MAX_PAGE, exceeded};
 use crate::storage::File;
 use crate::{Error, Result};
 
 /// Less than this is not worth a request.
 const SMALLEST_WINDOW: u64 = 16 << 10;
+/// In Thrift's compact protocol: the next field, which is a 32-bit integer.
+const NEXT_I32: u8 = 0x15;
+/// The most bytes that a page header takes up to its size. No whole header is shorter.
+const HEADER_START: usize = 8;
 
 /// The stored bytes of one chunk, numbered from its start.
 #[derive(Clone)]
@@ -25,6 +32,8 @@ struct Window {
     size: u64,
     /// The bytes at hand, and where they start.
     held: Mutex<(u64, Bytes)>,
+    /// See [`Fetched::page_size`].
+    page_size: AtomicUsize,
 }
 
 /// Starts on `chunks`, which share `budget` bytes in proportion to their sizes.
@@ -54,6 +63,7 @@ pub fn fetch<'a>(
             chunk,
             size,
             held: Mutex::new((0, bytes)),
+            page_size: AtomicUsize::new(0),
         }))
     };
     Ok(chunks
@@ -77,6 +87,28 @@ fn range(chunk: &ColumnChunkMetaData) -> Result<Range<u64>> {
 }
 
 impl Fetched {
+    /// The decompressed size of the page whose header was read last.
+    pub fn page_size(&self) -> usize {
+        self.0.page_size.load(Relaxed)
+    }
+
+    /// Looks at the size in the header at `start`, before the library allocates that much.
+    fn check_header(&self, start: u64) -> io::Result<()> {
+        // Each header starts with two 32-bit fields: the kind of page, and that size.
+        let header = self.starting_at(start, HEADER_START)?;
+        let size = match &header[..] {
+            [NEXT_I32, _, NEXT_I32, size @ ..] => TCompactInputProtocol::new(size).read_i32().ok(),
+            _ => None,
+        };
+        let size = size.and_then(|size| usize::try_from(size).ok());
+        let size = size.ok_or_else(|| Error::data("a page header is damaged"))?;
+        if size as u64 > MAX_PAGE.0 {
+            return Err(exceeded("the decompressed size of a page", MAX_PAGE).into());
+        }
+        self.0.page_size.store(size, Relaxed);
+        Ok(())
+    }
+
     /// The bytes from `start` to the end of a window that has `least` of them.
     fn starting_at(&self, start: u64, least: usize) -> io::Result<Bytes> {
         let Window {
@@ -84,6 +116,7 @@ impl Fetched {
             chunk,
             size,
             held,
+            ..
         } = &*self.0;
         let end = start.saturating_add(least as u64);
         if end > self.len() {
@@ -115,6 +148,7 @@ impl ChunkReader for Fetched {
             chunk: self.clone(),
             next: start,
             bytes: Bytes::new(),
+            checked: false,
         })
     }
 
@@ -129,10 +163,15 @@ pub struct Header {
     /// Where `bytes` end.
     next: u64,
     bytes: Bytes,
+    /// The library also asks for a header where there is none, and then never reads it.
+    checked: bool,
 }
 
 impl Read for Header {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if !std::mem::replace(&mut self.checked, true) {
+            self.chunk.check_header(self.next)?;
+        }
         if self.bytes.is_empty() {
             self.bytes = self.chunk.starting_at(self.next, 1)?;
             self.next += self.bytes.len() as u64;

@@ -40,6 +40,7 @@ pub fn read(file: &File) -> Result<ParquetMetaData> {
         .with_encoding_stats_policy(SkipAll)
         .with_size_stats_policy(SkipAll);
     let footer = &tail[tail.len() - size..tail.len() - FOOTER_SIZE];
+    super::shape::check(footer)?;
     Ok(ParquetMetaDataReader::decode_metadata_with_options(
         footer,
         Some(&options),

@@ -12,6 +12,7 @@ mod pages;
 mod plain;
 mod rebase;
 mod runs;
+mod shape;
 mod unpack;
 
 use std::sync::Arc;
@@ -30,7 +31,7 @@ use crate::format::{FileReader, Format, SplitSize, WriteOptions};
 use crate::storage::File;
 use crate::syntax::spark::any_type;
 use crate::value::{BATCH_ROWS, Batch, Batches, RowIds, Schema};
-use crate::value::{Field, Type};
+use crate::value::{Field, Type, check_columns};
 use crate::{Context, Error, Result, Runtime};
 
 /// Batches of wide rows are cut short at about this size.
@@ -51,7 +52,9 @@ pub fn open(file: &File, runtime: &Runtime) -> Result<Box<dyn FileReader>> {
             group.num_rows()
         )));
     }
-    let (fields, columns) = columns::plan(metadata.file_metadata())?.into_iter().unzip();
+    let (fields, columns): (Vec<_>, _) =
+        columns::plan(metadata.file_metadata())?.into_iter().unzip();
+    check_columns(&fields)?;
     Ok(Box::new(Reader {
         file: Arc::new(file.clone()),
         budget: (runtime.memory() / 16 / runtime.threads() as u64).clamp(1, FETCH_BYTES),
