@@ -60,8 +60,12 @@ impl Error {
     }
 
     /// Puts the place of the failure, such as a file or a column, before the message.
+    /// A message that starts with that place, as those of a store do, stays as it is.
     pub fn at(mut self, place: impl Display) -> Self {
-        self.message = format!("{place}: {}", self.message);
+        let place = format!("{place}: ");
+        if !self.message.starts_with(&place) {
+            self.message.insert_str(0, &place);
+        }
         self
     }
 

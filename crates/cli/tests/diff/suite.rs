@@ -252,7 +252,7 @@ fn resume_keeps_a_result_only_while_its_files_and_options_stand() {
 }
 
 #[test]
-fn a_saved_result_whose_rows_lack_cells_is_still_reported() {
+fn a_saved_result_with_huge_counts_or_missing_cells_is_still_reported() {
     let sandbox = databases();
     let run = |flags: &str| {
         let words = format!("diff old.* new.* --only changed -k id --results kept {flags}");
@@ -261,6 +261,9 @@ fn a_saved_result_whose_rows_lack_cells_is_still_reported() {
     run("--html page.html --junit junit.xml");
     let saved = std::fs::read(sandbox.path("kept/changed.json")).unwrap();
     let mut saved: Json = serde_json::from_slice(&saved).unwrap();
+    for count in ["same", "changed", "left_only"] {
+        saved["report"]["rows"][count] = u64::MAX.into();
+    }
     let examples = &mut saved["report"]["examples"];
     examples["changed"][0]["right"] = serde_json::json!({});
     examples["left_only"] = serde_json::json!([{"id": 1}, {}]);

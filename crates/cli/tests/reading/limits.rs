@@ -156,6 +156,9 @@ fn declared_columns_may_be_too_deep_or_too_wide() {
         let output = sandbox.capped(&["show", "f.csv", "--schema", "@t.sql"]);
         output.fails_with(&["t.sql: ", cause]);
     }
+    let columns = format!("--schema=c {}", nested("array<", "int", ">", 26));
+    let output = sandbox.capped(&["show", "f.csv", "--format=hive", &columns]);
+    output.fails_with(&["f.csv: ", "Hive text exceeds the limit of 25"]);
 }
 
 #[test]

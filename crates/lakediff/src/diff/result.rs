@@ -144,7 +144,9 @@ pub struct Compared {
 impl RowCounts {
     /// The rows that are not the same. A changed pair counts once.
     pub fn differing(&self) -> u64 {
-        self.changed + self.left_only + self.right_only
+        // The counts of a saved result may be damaged.
+        let unpaired = self.left_only.saturating_add(self.right_only);
+        self.changed.saturating_add(unpaired)
     }
 }
 

@@ -31,13 +31,9 @@ pub(super) fn decoding<T>(file: &dyn Display, decode: impl FnOnce() -> Result<T>
         let cause = text.or(panic.downcast_ref().copied()).unwrap_or_default();
         Err(Error::data(format!("the file is damaged: {cause}")))
     });
-    result.map_err(|error| {
-        // The errors of a store start with the file's name.
-        let named = error.to_string().starts_with(&format!("{file}: "));
-        match named || error.kind() == ErrorKind::Interrupted {
-            true => error,
-            false => error.at(file),
-        }
+    result.map_err(|error| match error.kind() {
+        ErrorKind::Interrupted => error,
+        _ => error.at(file),
     })
 }
 

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use prost::Message;
+use prost::encoding::{DecodeContext, decode_key, skip_field};
+use prost::{DecodeError, Message};
 
 use super::source::{Source, fetch_one};
 use crate::Compression;
@@ -17,6 +18,8 @@ const TAIL_BYTES: u64 = 64 << 10;
 const DEFAULT_BLOCK_SIZE: u64 = 256 << 10;
 const MAX_BLOCK_SIZE: usize = 16 << 20;
 const MAX_MESSAGE_BYTES: usize = 128 << 20;
+/// An entry, such as a type, takes as little as two bytes in a message and hundreds once parsed.
+const MAX_MESSAGE_ENTRIES: usize = 2_000_000;
 const JAVA_WRITER: u32 = 0;
 
 /// The calendar in which a file counts days. Arrays are always proleptic.
@@ -243,5 +246,24 @@ pub(super) fn decode_message<M: Message + Default>(codec: Codec, mut data: &[u8]
         )?;
         data = &data[chunk.span..];
     }
-    M::decode(&plain[..]).map_err(|_| Error::Corrupt("a footer or an index fails to parse"))
+    let unparsed = |_| Error::Corrupt("a footer or an index fails to parse");
+    if plain.len() > 2 * MAX_MESSAGE_ENTRIES {
+        let entries = count_entries(&plain).map_err(unparsed)?;
+        within(
+            entries,
+            MAX_MESSAGE_ENTRIES,
+            "the number of entries in a footer",
+        )?;
+    }
+    M::decode(&plain[..]).map_err(unparsed)
+}
+
+fn count_entries(mut message: &[u8]) -> std::result::Result<u64, DecodeError> {
+    let mut count = 0;
+    while !message.is_empty() {
+        let (tag, kind) = decode_key(&mut message)?;
+        skip_field(kind, tag, &mut message, DecodeContext::default())?;
+        count += 1;
+    }
+    Ok(count)
 }

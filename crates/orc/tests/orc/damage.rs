@@ -109,3 +109,12 @@ fn deep_nesting_is_refused() {
         .to_string();
     assert_eq!(message, "the nesting of types exceeds the limit of 100");
 }
+
+#[test]
+fn a_footer_of_millions_of_empty_types_is_refused() {
+    // The postscript gives the footer's length, 4 MiB, and nothing else.
+    let footer = b"\x22\0".repeat(2 << 20);
+    let file = [b"ORC", &footer[..], b"\x08\x80\x80\x80\x02\x05"].concat();
+    let message = read(&Bytes::from(file)).unwrap_err().to_string();
+    assert!(message.ends_with("the limit of 2000000"), "{message}");
+}

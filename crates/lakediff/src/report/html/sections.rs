@@ -61,10 +61,10 @@ fn overview(report: &Report) -> Markup {
 }
 
 fn columns(report: &Report) -> Markup {
-    let paired = report
-        .inferred_key
-        .as_ref()
-        .map_or(report.rows.same + report.rows.changed, |key| key.pairs);
+    let paired = report.inferred_key.as_ref().map_or(
+        report.rows.same.saturating_add(report.rows.changed),
+        |key| key.pairs,
+    );
     let line = |column: &ColumnReport| {
         let share = 100.0 * column.changed as f64 / paired.max(1) as f64;
         html! {

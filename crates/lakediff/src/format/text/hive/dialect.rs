@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
+use crate::Result;
 use crate::format::ReadOptions;
 use crate::format::options::character;
 use crate::format::text::bitmask::ABSENT;
+use crate::limits::exceeded;
 use crate::value::{Field, Type};
-use crate::{Error, Result};
 
 /// Hive's separator for each level of nesting, with the row's first.
 const SEPARATORS: [u8; 26] = [
@@ -28,9 +29,8 @@ impl Dialect {
         types: impl IntoIterator<Item = &'a Type>,
     ) -> Result<Self> {
         if types.into_iter().any(|ty| levels(ty) >= SEPARATORS.len()) {
-            return Err(Error::unsupported(
-                "Hive text has too few separators for values nested so deeply",
-            ));
+            return Err(exceeded("the nesting of Hive text", SEPARATORS.len() - 1)
+                .and("it has no more separators"));
         }
         let mut separators = SEPARATORS;
         let given = [
