@@ -61,7 +61,7 @@ pub fn run(mut arguments: Arguments, runtime: &Runtime, console: &Console) -> Re
     let (zone, json) = (arguments.options.table.zone.clone(), arguments.json);
     let (mut before, between) = if json { ("[\n", ",\n") } else { ("", "\n") };
     crate::signals::writing();
-    Session::new(arguments.options, runtime)?.run(&script, |reply| {
+    let mut print = |reply| {
         console.print_data(std::mem::replace(&mut before, between))?;
         if let Reply::Loaded(report) = &reply {
             report
@@ -85,9 +85,15 @@ pub fn run(mut arguments: Arguments, runtime: &Runtime, console: &Console) -> Re
                 console.print(printable(&done.message) + "\n" + &outcome)
             }
         }
+    };
+    Session::new(arguments.options, runtime)?.run(&script, |reply| match reply {
+        Reply::Rows(_) | Reply::Definition(_) => print(reply),
+        // Whoever takes this for a failed INSERT would add its rows twice.
+        _ => print(reply).map_err(|error| error.and("the statement did run")),
     })?;
     if json {
-        console.print_data("\n]\n")?;
+        let ended = console.print_data("\n]\n");
+        ended.map_err(|error| error.and("every statement did run"))?;
     }
     Ok(Exit::Done)
 }

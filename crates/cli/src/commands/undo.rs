@@ -37,10 +37,11 @@ pub fn run(arguments: Arguments, console: &Console) -> Result<Exit> {
         true => commit::purge(&target)?,
         false => commit::undo(&target)?,
     };
-    match (arguments.json, arguments.purge) {
-        (true, _) => console.json(&outcome)?,
-        (_, true) => console.print(report::purge_lines(&outcome))?,
-        (_, false) => console.print(report::undo_lines(&outcome))?,
-    }
+    let printed = match (arguments.json, arguments.purge) {
+        (true, _) => console.json(&outcome),
+        (_, true) => console.print(report::purge_lines(&outcome)),
+        (_, false) => console.print(report::undo_lines(&outcome)),
+    };
+    printed.map_err(|error| error.and("the command did run"))?;
     Ok(Exit::Done)
 }

@@ -226,9 +226,27 @@ fn a_closed_or_full_output_is_an_error() {
         let full = tempfile::tempfile().unwrap();
         sandbox.fails_cleanly(command.stdout(full), &["standard output"]);
     }
-    let (_, closed) = std::io::pipe().unwrap();
-    let mut command = sandbox.in_shell("true", WRITES[0].0.split(' '));
-    Output::from(command.stdout(closed).output().unwrap())
-        .fails_with(&["the load is in the table"]);
-    assert_eq!(sandbox.rows("./t").len(), 5);
+    for (arguments, done, rows) in [
+        (
+            &["load", "new.csv", "./t"][..],
+            "the load is in the table",
+            5,
+        ),
+        (&["undo", "./t"], "did run", 2),
+        (
+            &[
+                "sql",
+                "--warehouse=.",
+                "-e",
+                "INSERT INTO t PARTITION (d=3) VALUES (3, 'c')",
+            ],
+            "did run",
+            3,
+        ),
+    ] {
+        let (_, closed) = std::io::pipe().unwrap();
+        let mut command = sandbox.in_shell("true", arguments.iter().copied());
+        Output::from(command.stdout(closed).output().unwrap()).fails_with(&[done]);
+        assert_eq!(sandbox.rows("./t").len(), rows);
+    }
 }
