@@ -12,6 +12,7 @@ from importlib import metadata
 from pathlib import Path
 
 import duckdb
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.dataset
@@ -148,9 +149,17 @@ def test_the_typed_options_are_the_flags(lakediff, command, keywords, own):
 
 
 def test_out_and_html_write_files():
-    result = ld.diff(LEFT, RIGHT, key="id", ignore="at", out="found", html=Path("report.html"))
+    result = ld.diff(LEFT, RIGHT, key="id", ignore="at", out="found", html=Path("new/page.html"))
     assert parquet.read_table("found/left_only.parquet") == result.left_only()
-    assert "DIFFERENT" in Path("report.html").read_text()
+    assert "DIFFERENT" in Path("new/page.html").read_text()
+
+
+def test_a_frame_that_is_no_table_raises_lakediffs_own_errors():
+    with pytest.raises(ld.DataError, match="column a"):
+        ld.diff(pd.DataFrame({"a": [1, "x"]}), LEFT)
+    for series in pd.Series([1]), pl.Series([1]):
+        with pytest.raises(ld.UsageError, match="to_frame"):
+            ld.diff(series, LEFT)
 
 
 def test_the_page_never_replaces_a_compared_file():

@@ -4,20 +4,17 @@
 //! Rebasing keeps the year, month and day as written, and so changes the day number.
 //!
 //! ```
-//! use lakediff_orc::calendar::{days_to_hybrid, days_to_proleptic};
+//! use lakediff_orc::calendar::{days_to_proleptic, seconds_to_hybrid};
 //!
 //! // 0001-01-01 in each calendar.
 //! assert_eq!(days_to_proleptic(-719_164), -719_162);
-//! assert_eq!(days_to_hybrid(-719_162), -719_164);
+//! assert_eq!(seconds_to_hybrid(-719_162 * 86_400), -719_164 * 86_400);
 //! ```
 
 const SECONDS_PER_DAY: i64 = 86_400;
 
 /// 1582-10-15 in days since 1970. The calendars agree from this day on.
 pub const CUTOVER_DAY: i32 = -141_427;
-
-/// The start of [`CUTOVER_DAY`] in seconds since 1970.
-pub const CUTOVER_SECOND: i64 = CUTOVER_DAY as i64 * SECONDS_PER_DAY;
 
 // Counting from 1 March of year 0 puts each disputed leap day at the very end of its century.
 const JULIAN_ORIGIN: i64 = -719_470;
@@ -45,10 +42,6 @@ fn to_hybrid(day: i64) -> i64 {
     (count + dropped_leap_days(centuries) + JULIAN_ORIGIN).min(CUTOVER_DAY.into())
 }
 
-fn rebase_day(day: i32, rebase: fn(i64) -> i64) -> i32 {
-    i32::try_from(rebase(day.into())).unwrap_or(i32::MIN)
-}
-
 fn rebase_second(second: i64, rebase: fn(i64) -> i64) -> i64 {
     let day = second.div_euclid(SECONDS_PER_DAY);
     second.saturating_add((rebase(day) - day) * SECONDS_PER_DAY)
@@ -59,15 +52,7 @@ fn rebase_second(second: i64, rebase: fn(i64) -> i64) -> i64 {
 /// A leap day that only the Julian calendar has, such as 1000-02-29, becomes 1 March, as in Spark.
 #[inline]
 pub fn days_to_proleptic(day: i32) -> i32 {
-    rebase_day(day, to_proleptic)
-}
-
-/// Rebases days since 1970 to the hybrid calendar.
-///
-/// The ten days that it lacks, 1582-10-05 to 1582-10-14, become 1582-10-15, as in Spark.
-#[inline]
-pub fn days_to_hybrid(day: i32) -> i32 {
-    rebase_day(day, to_hybrid)
+    i32::try_from(to_proleptic(day.into())).unwrap_or(i32::MIN)
 }
 
 /// Like [`days_to_proleptic`], for a wall clock in seconds since 1970. The time of day is kept.
@@ -76,7 +61,9 @@ pub fn seconds_to_proleptic(second: i64) -> i64 {
     rebase_second(second, to_proleptic)
 }
 
-/// Like [`days_to_hybrid`], for a wall clock in seconds since 1970. The time of day is kept.
+/// Rebases a wall clock in seconds since 1970 to the hybrid calendar. The time of day is kept.
+///
+/// The ten days that it lacks, 1582-10-05 to 1582-10-14, become 1582-10-15, as in Spark.
 #[inline]
 pub fn seconds_to_hybrid(second: i64) -> i64 {
     rebase_second(second, to_hybrid)
@@ -102,7 +89,7 @@ mod tests {
                 for day in 0..length {
                     assert_eq!(days_to_proleptic(hybrid), first + day);
                     if Date::new(year, month, day as i8 + 1).is_ok() {
-                        assert_eq!(days_to_hybrid(first + day), hybrid);
+                        assert_eq!(to_hybrid((first + day).into()), i64::from(hybrid));
                     }
                     hybrid += 1;
                 }
@@ -115,9 +102,10 @@ mod tests {
         let last_julian = number(date(1582, 10, 4));
         assert_eq!(days_to_proleptic(CUTOVER_DAY - 1), last_julian);
         assert_eq!(days_to_proleptic(CUTOVER_DAY), number(date(1582, 10, 15)));
-        assert_eq!(days_to_hybrid(last_julian + 6), CUTOVER_DAY);
+        assert_eq!(to_hybrid((last_julian + 6).into()), i64::from(CUTOVER_DAY));
+        let cutover = i64::from(CUTOVER_DAY) * SECONDS_PER_DAY;
         let last_second = i64::from(last_julian + 1) * SECONDS_PER_DAY - 1;
-        assert_eq!(seconds_to_proleptic(CUTOVER_SECOND - 1), last_second);
-        assert_eq!(seconds_to_hybrid(last_second), CUTOVER_SECOND - 1);
+        assert_eq!(seconds_to_proleptic(cutover - 1), last_second);
+        assert_eq!(seconds_to_hybrid(last_second), cutover - 1);
     }
 }

@@ -32,8 +32,6 @@ pub struct Footer {
     pub stripes: Vec<StripeInformation>,
     #[prost(message, repeated, tag = "4")]
     pub types: Vec<Type>,
-    #[prost(message, repeated, tag = "5")]
-    pub metadata: Vec<UserMetadataItem>,
     #[prost(uint64, optional, tag = "6")]
     pub number_of_rows: Option<u64>,
     #[prost(message, repeated, tag = "7")]
@@ -88,14 +86,6 @@ pub struct StringPair {
     pub key: Option<String>,
     #[prost(string, optional, tag = "2")]
     pub value: Option<String>,
-}
-
-#[derive(Clone, PartialEq, Message)]
-pub struct UserMetadataItem {
-    #[prost(string, optional, tag = "1")]
-    pub name: Option<String>,
-    #[prost(bytes, optional, tag = "2")]
-    pub value: Option<Vec<u8>>,
 }
 
 #[derive(Clone, PartialEq, Message)]

@@ -46,10 +46,7 @@ impl Cursor<'_> {
                 false => self.list(|cursor| cursor.struct_field(depth + 1))?,
             })
         } else if self.eat("uniontype <") {
-            let choices = self.list(inner)?.into_iter().enumerate();
-            let fields = choices.map(|(tag, ty)| Field::new(format!("field{tag}"), ty));
-            let tag = Field::new("tag", Type::TinyInt);
-            Type::Struct([tag].into_iter().chain(fields).collect())
+            Type::union(self.list(inner)?)
         } else {
             return self.flat_type();
         };

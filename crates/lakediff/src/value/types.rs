@@ -174,6 +174,28 @@ impl Type {
         )
     }
 
+    /// A union as Hive's own tools turn it into a struct: `tag`, then `field0`, `field1`, ….
+    pub fn union(variants: impl IntoIterator<Item = Self>) -> Self {
+        let variants = variants.into_iter().enumerate();
+        let fields = variants.map(|(tag, ty)| Field::new(format!("field{tag}"), ty));
+        Self::Struct(
+            [Field::new("tag", Self::TinyInt)]
+                .into_iter()
+                .chain(fields)
+                .collect(),
+        )
+    }
+
+    /// The flat types in it, in order.
+    pub fn leaves(&self) -> Vec<&Self> {
+        match self {
+            Self::Array(item) => item.leaves(),
+            Self::Map(key, value) => [key.leaves(), value.leaves()].concat(),
+            Self::Struct(fields) => fields.iter().flat_map(|field| field.ty.leaves()).collect(),
+            flat => vec![flat],
+        }
+    }
+
     /// This type with `change` made to each flat type in it.
     pub fn map_leaves(&self, change: &impl Fn(&Self) -> Self) -> Self {
         let inner = |ty: &Self| Box::new(ty.map_leaves(change));

@@ -55,7 +55,6 @@ pub struct Metadata {
     stripes: Vec<Stripe>,
     rows: u64,
     calendar: Calendar,
-    user_metadata: Vec<(String, Vec<u8>)>,
 }
 
 impl Metadata {
@@ -116,7 +115,7 @@ impl Metadata {
                 false,
             ),
         };
-        let items = footer.metadata.iter();
+
         Ok(Self {
             fields,
             root_is_struct,
@@ -127,9 +126,6 @@ impl Metadata {
             stripes,
             rows,
             calendar,
-            user_metadata: items
-                .map(|item| (item.name().into(), item.value().into()))
-                .collect(),
         })
     }
 
@@ -164,11 +160,6 @@ impl Metadata {
     /// The declared calendar. Without one, Java writers are hybrid and others proleptic.
     pub fn calendar(&self) -> Calendar {
         self.calendar
-    }
-
-    /// The names and values that the writing application added.
-    pub fn user_metadata(&self) -> &[(String, Vec<u8>)] {
-        &self.user_metadata
     }
 }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from . import _native
@@ -80,6 +81,7 @@ class DiffReport(Verdict):
         """One self-contained page, which is also written to `path` if there is one."""
         page = self._report.html()
         if path is not None:
+            os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
             with open(path, "w", encoding="utf-8") as file:
                 file.write(page)
         return page

@@ -6,7 +6,7 @@ import os
 import sys
 from typing import Any, NamedTuple
 
-from .errors import UsageError
+from .errors import DataError, UsageError
 
 
 class Stream(NamedTuple):
@@ -31,10 +31,9 @@ def source_of(table: Any) -> str | Stream:
             "lakediff.spark.insert"
         )
     if is_a(table, "pandas", "DataFrame"):
-        # An index with no name numbers the rows. One with a name holds data.
-        named = [level for level in table.index.names if level not in (None, *table.columns)]
-        frame = table.reset_index(level=named) if named else table
-        return Stream(name, frame.reset_index(drop=True), in_memory=True)
+        return Stream(name, _from_pandas(name, table), in_memory=True)
+    if is_a(table, "pandas", "Series") or is_a(table, "polars", "Series"):
+        raise UsageError(f"a {name} is not a table: give its .to_frame()")
     if is_a(table, "pyarrow", "Table", "RecordBatch") or is_a(table, "polars", "DataFrame"):
         return Stream(name, table, in_memory=True)
     if hasattr(table, "__arrow_c_stream__"):
@@ -51,6 +50,19 @@ def source_of(table: Any) -> str | Stream:
         f"a {name} is not a table: give a path, a URL, a table's name, or an object with "
         "__arrow_c_stream__"
     )
+
+
+def _from_pandas(name: str, frame: Any) -> object:
+    import pyarrow
+
+    # An index with no name numbers the rows. One with a name holds data.
+    named = [level for level in frame.index.names if level not in (None, *frame.columns)]
+    frame = frame.reset_index(level=named) if named else frame
+    try:
+        return pyarrow.Table.from_pandas(frame, preserve_index=False)
+    except (pyarrow.ArrowException, ValueError, OverflowError) as error:
+        causes = "; ".join(map(str, error.args))
+        raise DataError(f"{name}: {causes}; give each column one name and one type") from error
 
 
 def is_a(value: object, module: str, *classes: str) -> bool:

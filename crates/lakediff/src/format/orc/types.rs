@@ -31,14 +31,7 @@ fn from_orc(ty: &orc::Type) -> Type {
         orc::Type::List(item) => Type::Array(from_orc(item).into()),
         orc::Type::Map(key, value) => Type::Map(from_orc(key).into(), from_orc(value).into()),
         orc::Type::Struct(fields) => Type::Struct(fields.iter().map(field_from_orc).collect()),
-        orc::Type::Union(variants) => {
-            let variant = |(tag, ty)| Field::new(format!("field{tag}"), from_orc(ty));
-            let tag = std::iter::once(Field::new("tag", Type::TinyInt));
-            Type::Struct(
-                tag.chain(variants.iter().enumerate().map(variant))
-                    .collect(),
-            )
-        }
+        orc::Type::Union(variants) => Type::union(variants.iter().map(from_orc)),
     }
 }
 

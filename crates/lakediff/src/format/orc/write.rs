@@ -71,11 +71,7 @@ struct Writer {
 
 impl Writer {
     fn admit(&self, array: &ArrayRef, field: &Field) -> Result<ArrayRef> {
-        let kept = value::convert(array, &field.ty, &as_kept(&field.ty), &self.zone)?;
-        match kept.failures.first() {
-            Some(failure) => Err(Error::data(&failure.reason)),
-            None => Ok(kept.array),
-        }
+        value::convert(array, &field.ty, &as_kept(&field.ty), &self.zone)?.whole()
     }
 }
 

@@ -39,7 +39,7 @@ fn fields(node: &Json) -> impl Iterator<Item = &Json> {
 
 fn field_leaves(field: &Json) -> Vec<Option<Type>> {
     match field["metadata"][CHAR_TYPE].as_str().map(parse_type) {
-        Some(Ok(ty)) => type_leaves(&ty).into_iter().map(special).collect(),
+        Some(Ok(ty)) => ty.leaves().into_iter().map(special).collect(),
         _ => leaves(&field["type"]),
     }
 }
@@ -56,18 +56,6 @@ fn leaves(node: &Json) -> Vec<Option<Type>> {
     }
 }
 
-fn type_leaves(ty: &Type) -> Vec<&Type> {
-    match ty {
-        Type::Array(item) => type_leaves(item),
-        Type::Map(key, value) => [type_leaves(key), type_leaves(value)].concat(),
-        Type::Struct(fields) => fields
-            .iter()
-            .flat_map(|field| type_leaves(&field.ty))
-            .collect(),
-        leaf => vec![leaf],
-    }
-}
-
 fn special(leaf: &Type) -> Option<Type> {
     matches!(leaf, Type::Char(_) | Type::Varchar(_) | Type::Interval).then(|| leaf.clone())
 }
@@ -77,10 +65,7 @@ pub fn properties(columns: &[Field]) -> Vec<KeyValue> {
     // This is how Spark knows the calendar to be proleptic. Without it, Spark 3 refuses old dates.
     let mut pairs = vec![KeyValue::new(VERSION_KEY.to_owned(), "3.1.0".to_owned())];
     let row = Type::Struct(columns.to_vec());
-    if type_leaves(&row)
-        .into_iter()
-        .any(|leaf| special(leaf).is_some())
-    {
+    if row.leaves().into_iter().any(|leaf| special(leaf).is_some()) {
         pairs.push(KeyValue::new(
             SCHEMA_KEY.to_owned(),
             write_type(&row).to_string(),

@@ -1,6 +1,6 @@
 //! How the new files are made: their dialect, codec and physical types.
 
-use super::{Design, leaves, survey};
+use super::{Design, survey};
 use crate::catalog::{Description, Target};
 use crate::format::parquet::{Layout, Timestamps};
 use crate::format::{Format, WriteOptions, unwritable};
@@ -117,7 +117,7 @@ pub(super) fn keep_nanoseconds(
         .iter()
         .zip(needs)
         .filter(|(_, needs)| *needs)
-        .flat_map(|([_, to], _)| leaves(to))
+        .flat_map(|([_, to], _)| to.leaves())
     {
         instants |= *leaf == Type::Timestamp(Clock::Instant);
         wall_clocks |= is_timed(leaf) && *leaf != Type::Timestamp(Clock::Instant);
@@ -150,7 +150,7 @@ fn timed_columns(design: &Design) -> impl Iterator<Item = (usize, [&Type; 2])> {
         .iter()
         .zip(&design.feeds)
         .filter_map(|(field, feed)| match feed {
-            Feed::Column { position, ty } if leaves(&field.ty).into_iter().any(is_timed) => {
+            Feed::Column { position, ty } if field.ty.leaves().into_iter().any(is_timed) => {
                 Some((*position, [ty, &field.ty]))
             }
             _ => None,

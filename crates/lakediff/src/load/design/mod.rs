@@ -353,16 +353,6 @@ fn check_layout(table: &Description, options: &LoadOptions) -> Result<()> {
     Ok(())
 }
 
-/// The flat types in `ty`.
-fn leaves(ty: &Type) -> Vec<&Type> {
-    match ty {
-        Type::Array(item) => leaves(item),
-        Type::Map(key, value) => [leaves(key), leaves(value)].concat(),
-        Type::Struct(fields) => fields.iter().flat_map(|field| leaves(&field.ty)).collect(),
-        flat => vec![flat],
-    }
-}
-
 /// The type that a new column of a source's type has in a table of `format`.
 fn storable(ty: &Type, format: Format) -> Type {
     ty.map_leaves(&|ty| match (ty, format) {

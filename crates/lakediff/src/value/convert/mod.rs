@@ -40,6 +40,16 @@ pub struct Converted {
     pub failures: Vec<Failure>,
 }
 
+impl Converted {
+    /// The column, or the first failure as an error.
+    pub fn whole(self) -> Result<ArrayRef> {
+        match self.failures.first() {
+            Some(failure) => Err(Error::data(&failure.reason)),
+            None => Ok(self.array),
+        }
+    }
+}
+
 /// Converts a column of type `from` to type `to`. Wall clocks meet instants in `zone`.
 ///
 /// Struct fields go by name: one that only `to` has is NULL, and one that only `from` has is left
@@ -79,10 +89,7 @@ impl Value {
     /// This value of type `from` as type `to`. What [`convert`] calls a failure is an error.
     pub fn convert(&self, from: &Type, to: &Type, zone: &Zone) -> Result<Self> {
         let converted = convert(&build(from, std::slice::from_ref(self))?, from, to, zone)?;
-        match converted.failures.first() {
-            Some(failure) => Err(Error::data(&failure.reason)),
-            None => Ok(Self::at(&converted.array, to, 0)),
-        }
+        Ok(Self::at(&converted.whole()?, to, 0))
     }
 }
 

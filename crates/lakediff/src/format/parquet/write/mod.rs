@@ -22,8 +22,8 @@ use self::chunk::Chunk;
 use super::codec::Codec;
 use super::spark;
 use crate::format::{FileWriter, WriteOptions};
-use crate::value::{BATCH_ROWS, Batch, Failure, Field, Schema, Type};
-use crate::{Context, Error, Result};
+use crate::value::{BATCH_ROWS, Batch, Converted, Failure, Field, Schema, Type};
+use crate::{Context, Result};
 
 /// A row group ends at either size. It is the unit that readers share out and hold in memory.
 const GROUP_ROWS: usize = 512 << 10;
@@ -73,11 +73,7 @@ struct Writer {
 impl FileWriter for Writer {
     fn write(&mut self, batch: &Batch) -> Result<()> {
         let admit = |(array, Field { name, ty }): (&ArrayRef, &Field)| {
-            let admitted =
-                misfits::admit(array, ty, &self.options).and_then(|it| match it.failures.first() {
-                    Some(failure) => Err(Error::data(&failure.reason)),
-                    None => Ok(it.array),
-                });
+            let admitted = misfits::admit(array, ty, &self.options).and_then(Converted::whole);
             admitted.at(format_args!("column {name}"))
         };
         let columns = batch

@@ -107,11 +107,7 @@ impl Shape {
             Self::Null => Ok(Arc::new(NullArray::new(values.len()))),
             Self::Parsed(ty) => {
                 let strings = contents(text, json, values);
-                let converted = convert(&strings, &number_text(), ty, &Zone::default())?;
-                match converted.failures.first() {
-                    Some(failure) => Err(Error::data(&failure.reason)),
-                    None => Ok(converted.array),
-                }
+                convert(&strings, &number_text(), ty, &Zone::default())?.whole()
             }
             Self::Binary => binaries(json, values),
             Self::Mixed { quotes } => Ok(mixed(text, json, values, *quotes)),
