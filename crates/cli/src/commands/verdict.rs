@@ -127,6 +127,7 @@ impl Outputs {
 fn write(path: Option<&PathBuf>, content: impl FnOnce() -> std::io::Result<Vec<u8>>) -> Result<()> {
     let write = |path: &PathBuf| {
         let content = content()?;
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
         File::create(path)?.write_all(&content).inspect_err(|_| {
             if path.symlink_metadata().is_ok_and(|own| own.is_file()) {
                 let _ = std::fs::remove_file(path);

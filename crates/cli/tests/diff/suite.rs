@@ -396,8 +396,9 @@ fn no_output_of_a_suite_lands_in_a_table() {
             .fails_with(&[file]);
     }
     sandbox
-        .run(&["check", "suite.toml", "--html", "index.html"])
+        .run(&["check", "suite.toml", "--html", "reports/index.html"])
         .exits(0);
+    assert!(sandbox.root().join("reports/index.html").is_file());
 }
 
 #[test]

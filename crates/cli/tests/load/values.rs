@@ -60,7 +60,7 @@ fn rejects_are_set_aside_with_their_reasons_up_to_a_limit() {
     lake.refuses(
         rows,
         "--rejects t/r.jsonl --max-rejects 9",
-        &["lies in the table"],
+        &["or in the table"],
     );
     lake.refuses(
         rows,
@@ -85,7 +85,7 @@ fn rejects_are_set_aside_with_their_reasons_up_to_a_limit() {
         );
     }
     lake.run("load ./r.csv ./u --rejects r.csv --max-rejects 1")
-        .fails_with(&["source file"]);
+        .fails_with(&["in the source"]);
 }
 
 #[test]
@@ -121,4 +121,13 @@ fn only_a_new_table_makes_room_for_nanoseconds() {
         lake.load(fine, &schema).exits(0);
         assert_eq!(lake.rows().matches("05.123456789").count(), 2);
     }
+}
+
+#[test]
+fn rejects_never_become_rows_of_their_source() {
+    let lake = Lake::new();
+    lake.sandbox.write("in/a.csv", "id\n1\n");
+    lake.run("load ./in ./t --rejects in/rejects.csv --max-rejects 1")
+        .fails_with(&["--rejects", "in the source"]);
+    assert!(!lake.sandbox.root().join("in/rejects.csv").exists());
 }

@@ -8,7 +8,7 @@ use super::layout::{COLUMNAR_EXTENSIONS, TEXT_EXTENSIONS};
 use super::metastore::Metastore;
 use super::warehouse::Warehouse;
 use super::{Catalog, TableName};
-use crate::storage::{Location, Settings, site_properties};
+use crate::storage::{Location, Settings, site_properties, variable};
 use crate::{Context, Error, Result};
 
 /// Where tables are looked up by name.
@@ -113,10 +113,6 @@ pub fn hive_setting(key: &str, settings: &Settings) -> Result<Option<String>> {
         .map(|file| site_properties(&file));
     let value = properties.transpose()?.and_then(|mut all| all.remove(key));
     Ok(value.filter(|value| !value.trim().is_empty()))
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 impl fmt::Display for Target {

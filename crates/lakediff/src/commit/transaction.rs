@@ -65,7 +65,6 @@ struct Staging {
     /// Those that a table's first write makes on the way to its records.
     _above: NewDirectories,
     files: Vec<Move>,
-    count: usize,
 }
 
 impl Transaction {
@@ -132,8 +131,7 @@ impl Transaction {
     pub fn stage(&self, directory: &Location, extension: &str) -> Result<Location> {
         let log = self.prepared_log()?;
         let mut staging = self.staging();
-        let index = staging.count;
-        staging.count += 1;
+        let index = staging.files.len();
         let name = format!(
             "part-{index:05}-{}.{}",
             self.writer,
@@ -148,13 +146,6 @@ impl Transaction {
             version: None,
         });
         Ok(staged)
-    }
-
-    /// Leaves a staged file out of the commit.
-    pub fn discard(&self, staged: &Location) {
-        let Staging { log, files, .. } = &mut *self.staging();
-        let aside = log.as_ref().and_then(|log| staged.relative_to(&log.home));
-        files.retain(|file| Some(file.aside.as_str()) != aside);
     }
 
     /// Publishes the staged files and the changes, all or nothing. An error says which.

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use super::LoadOptions;
 use crate::format::{self, FileWriter, Format, WriteOptions};
 use crate::storage::{Location, NewDirectories, Upload};
-use crate::table::{DataFile, Table};
+use crate::table::Table;
 use crate::value::{Batch, Field, Schema, Type, Value, build, constant, find_name};
 use crate::{Context, Error, Result};
 
@@ -28,25 +28,16 @@ pub(super) struct Rejects {
 }
 
 impl Rejects {
-    /// Starts the file of `--rejects`, which appears only once it is finished.
+    /// Starts the file of `--rejects`, which is removed unless it is finished.
     pub fn create(source: &Table, table: &Location, options: &LoadOptions) -> Result<Option<Self>> {
         let Some(path) = &options.rejects else {
             return Ok(None);
         };
         let location = Location::parse(path, &options.table.settings)?;
         let place = location.resolved()?;
-        let mut clashes = place.relative_to(&table.resolved()?).is_some();
-        for file in source
-            .files()
-            .iter()
-            .filter_map(DataFile::file)
-            .filter(|file| !file.is_spooled() && file.location.name() == place.name())
-        {
-            clashes |= file.location.resolved()? == place;
-        }
-        if clashes {
+        if source.covers(&place)? || place.relative_to(&table.resolved()?).is_some() {
             return Err(Error::usage(format!(
-                "--rejects {path} is a source file or lies in the table: name another file"
+                "--rejects {path} lies in the source or in the table: name another file"
             )));
         }
         if options.dry_run {

@@ -19,6 +19,7 @@ pub use concurrent::concurrently;
 pub use file::{Entry, File, spool};
 pub use glob::{glob, is_glob};
 pub use location::Location;
+pub(crate) use remote::variable;
 pub use scaffold::NewDirectories;
 pub use settings::{Call, Operation, Settings};
 pub use site::site_properties;
