@@ -1,5 +1,6 @@
 """Makes the TPC-H `lineitem` files that the workloads read: `data.py DIRECTORY SCALE NAME...`."""
 
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -7,8 +8,8 @@ from pathlib import Path
 
 import duckdb
 import pyarrow
+from jobs import IGNORED, KEY
 from pyarrow import orc, parquet
-from workloads import IGNORED, KEY
 
 # A row's fate hangs on its key alone, so every right side changes and drops the same rows.
 _DRAW = f"hash({', '.join(KEY)}) % 10000"
@@ -38,6 +39,8 @@ _COPIES = {
     "csv": "FORMAT csv",
     "csv.gz": "FORMAT csv, COMPRESSION gzip",
     "jsonl": "FORMAT json",
+    "hive": "FORMAT csv, DELIMITER '\x01', QUOTE '', HEADER false",
+    "table": "FORMAT parquet, PARTITION_BY (l_shipmode)",
     "tables": "FORMAT parquet, PARTITION_BY (part)",
 }
 
@@ -56,6 +59,8 @@ _SHAPES = {
         f"{_KEPT}, string_split(l_comment, ' ') AS words, {_STRUCT} AS item",
     ),
     "uuid": (3_000_000, f"md5(concat_ws('-', {', '.join(KEY)}))::UUID::VARCHAR AS id, *"),
+    "named": (1_000_000, f"concat_ws('/', 'https://shop.example', {', '.join(KEY)}) AS id, *"),
+    "repeated": (1_000_000, "7 AS id, *"),
     "suite": (500_000, "*, l_orderkey // 1000 AS part"),
 }
 for _shape, (_orders, _columns) in _SHAPES.items():
@@ -64,6 +69,15 @@ for _shape, (_orders, _columns) in _SHAPES.items():
             f"SELECT {_columns} FROM ({TABLES[_source]}) WHERE l_orderkey < {_orders}"
         )
 TABLES["disjoint"] = f"SELECT * REPLACE (-l_orderkey AS l_orderkey) FROM ({TABLES['shuffled']})"
+TABLES["retyped"] = f"""SELECT * REPLACE (l_linenumber::BIGINT AS l_linenumber,
+    l_quantity::DECIMAL(18, 4) AS l_quantity, l_tax::DOUBLE AS l_tax) FROM ({TABLES["shuffled"]})"""
+# What a night brings to a table of `left`: half of it changed rows, and half new ones.
+TABLES[
+    "news"
+] = f"""SELECT * REPLACE ({_PRICE}, if({_DRAW} < 50, -l_orderkey, l_orderkey) AS l_orderkey)
+    FROM ({_LEFT}) WHERE {_DRAW} < 100"""
+TABLES["versions"] = f"""SELECT *, TIMESTAMPTZ '2026-01-01 00:00:00+00' AS valid_from,
+    NULL::TIMESTAMPTZ AS valid_to FROM ({_LEFT})"""
 
 
 @dataclass(frozen=True)
@@ -95,8 +109,8 @@ class Data:
             connection = self._connect()
             connection.read_parquet(str(self.path("lineitem.parquet"))).create_view("lineitem")
             connection.sql(TABLES[table]).write_parquet(str(out), compression="snappy")
-        elif suffix == "orc":
-            _write_orc(self.path(f"{table}.parquet"), out)
+        elif suffix in _WRITERS:
+            _WRITERS[suffix](self.path(f"{table}.parquet"), out)
         else:
             source = str(self.path(f"{table}.parquet"))
             copy = f"COPY (FROM read_parquet($1)) TO $2 ({_COPIES[suffix]})"
@@ -114,6 +128,46 @@ def _write_orc(source: Path, out: Path) -> None:
         for batch in parquet.ParquetFile(source).iter_batches():
             writer.write(pyarrow.table(batch))
 
+
+def _write_with_spark(source: Path, out: Path) -> None:
+    from pyspark.sql import SparkSession
+
+    settings = {
+        "spark.master": "local[2]",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.memory": "3g",
+        "spark.ui.enabled": "false",
+        "spark.sql.parquet.inferTimestampNTZ.enabled": "false",
+    }
+    parts = out.with_suffix(".parts")
+    with SparkSession.builder.config(map={**settings}).getOrCreate() as spark:
+        spark.read.parquet(str(source)).coalesce(1).write.orc(str(parts), compression="zlib")
+    next(parts.glob("part-*")).rename(out)
+    shutil.rmtree(parts)
+
+
+def _write_with_pyarrow(source: Path, out: Path) -> None:
+    reader = parquet.ParquetFile(source)
+    with parquet.ParquetWriter(out, reader.schema_arrow, compression="zstd") as writer:
+        for batch in reader.iter_batches(1 << 20):
+            writer.write(batch)
+
+
+def _write_small_files(source: Path, out: Path) -> None:
+    table, files = parquet.read_table(source), 20_000
+    out.mkdir()
+    for at in range(files):
+        start, end = (len(table) * edge // files for edge in (at, at + 1))
+        parquet.write_table(table[start:end], out / f"part-{at:05}.parquet")
+
+
+_WRITERS = {
+    "orc": _write_orc,
+    "zlib.orc": _write_with_spark,
+    "zstd.parquet": _write_with_pyarrow,
+    "files": _write_small_files,
+}
 
 if __name__ == "__main__":
     data = Data(Path(sys.argv[1]), float(sys.argv[2]))

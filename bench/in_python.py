@@ -1,4 +1,4 @@
-"""Times the Python package: on files against the command, and on Polars frames against its peers."""
+"""Races the Python package against its peers, on Polars frames."""
 
 import argparse
 import sys
@@ -10,13 +10,10 @@ import datacompy
 import diffly
 import polars
 from data import Data
-from process import measure
-from race import ROOT, build, print_row
-from workloads import IGNORED, KEY, WORKLOADS, Diff
+from jobs import IGNORED, KEY
+from race import ROOT, print_row
 
 import lakediff
-
-FILES = ("orc", "parquet-key", "csv-key")
 
 # The rows that changed, those that only the left side has, and those that only the right has.
 Answer = tuple[int, int, int]
@@ -29,7 +26,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--runs", type=int, default=5, help="runs of lakediff; the best counts (default: 5)")
     add("--peer-runs", type=int, default=2, help="runs of each peer (default: 2)")
     add("--cache", type=Path, default=ROOT / "target/bench", help="where to keep the data")
-    add("--binary", type=Path, help="lakediff to time (default: a release build of this checkout)")
     return parser.parse_args()
 
 
@@ -37,27 +33,6 @@ def timed(contender: Callable[[], Answer]) -> tuple[float, Answer]:
     start = time.perf_counter()
     answer = contender()
     return time.perf_counter() - start, answer
-
-
-def answer_of(rows: dict[str, int]) -> Answer:
-    return rows["changed"], rows["left_only"], rows["right_only"]
-
-
-def on_files(job: Diff, data: Data, binary: Path, runs: int) -> list[str]:
-    paths = [data.path(name) for name in job.files]
-    command: list[str | Path] = [binary, "diff", *paths, "--json", "-i", IGNORED]
-    command += (f"-k{key}" for key in job.key)
-    theirs, ours = [], []
-    for _ in range(runs):
-        run = measure(command, data.directory)
-        seconds, answer = timed(
-            lambda: answer_of(lakediff.diff(*paths, key=job.key, ignore=IGNORED).rows)
-        )
-        if answer != answer_of(run.output["rows"]):
-            sys.exit(f"the answers disagree on {job.files}")
-        theirs.append(run.seconds)
-        ours.append(seconds)
-    return [f"{min(theirs):.2f} s", f"{min(ours):.2f} s", f"{min(ours) / min(theirs) - 1:+.0%}"]
 
 
 def on_frames(data: Data, runs: int, peer_runs: int) -> None:
@@ -76,7 +51,8 @@ def on_frames(data: Data, runs: int, peer_runs: int) -> None:
         return changed, len(found.df1_unq_rows), len(found.df2_unq_rows)
 
     def with_lakediff() -> Answer:
-        return answer_of(lakediff.diff(left, right, key=KEY).rows)
+        rows = lakediff.diff(left, right, key=KEY).rows
+        return rows["changed"], rows["left_only"], rows["right_only"]
 
     ours, expected = min(timed(with_lakediff) for _ in range(runs))
     print_row(["Polars frames, shuffled, key", "time", "against lakediff"])
@@ -92,13 +68,6 @@ def on_frames(data: Data, runs: int, peer_runs: int) -> None:
 def main() -> None:
     arguments = parse_arguments()
     data = Data((arguments.cache / f"scale-{arguments.scale:g}").resolve(), arguments.scale)
-    binary = (arguments.binary or build()).resolve()
-    print_row(["workload", "command", "`lakediff.diff`", "difference"])
-    print_row(["---"] * 4)
-    for workload in WORKLOADS:
-        if workload.name in FILES and isinstance(workload.job, Diff):
-            print_row([workload.title, *on_files(workload.job, data, binary, arguments.runs)])
-    print()
     on_frames(data, arguments.runs, arguments.peer_runs)
 
 

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from data import Data
+from jobs import IGNORED
 from pyspark.sql import DataFrame, SparkSession
 from race import ROOT, print_row
 from standalone import start_cluster
-from workloads import IGNORED
 
 import lakediff.spark
 

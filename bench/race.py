@@ -2,7 +2,7 @@
 
 import argparse
 import os
-import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -10,11 +10,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from interfaces import INTERFACES, Command, Lakediff
+from jobs import Diff, Place, Suite
+from peers import PEERS, Peer, loaded
 from process import BENCH, Failed, Run
-from tools import PEERS, Lakediff, Place, Tool, loaded
-from workloads import OTHERS, WORKLOADS, Diff, Suite, Workload
+from workloads import OTHERS, WORKLOADS, Workload
 
 ROOT = BENCH.parent
+
+Tool = Lakediff | Peer
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -29,15 +33,26 @@ def parse_arguments() -> argparse.Namespace:
     add("--scale", type=float, default=1, help="TPC-H scale; 1 is 6 million rows (default: 1)")
     add("--runs", type=int, default=5, help="runs of each tool; the best counts (default: 5)")
     add("--cache", type=Path, default=ROOT / "target/bench", help="where to keep the data")
+    add("--also", nargs="+", choices=INTERFACES, default=[], help="time these interfaces too")
     add("--binary", type=Path, help="lakediff to race (default: a release build of this checkout)")
-    add("--flags", type=shlex.split, default=[], help="for lakediff, as in --flags='--memory 1G'")
-    add("--versus", type=shlex.split, help="race lakediff with these flags instead of the peers")
+    add("--set", nargs="+", default=[], metavar="OPTION=VALUE", help="as in --set memory=1G")
+    add("--versus", nargs="+", metavar="OPTION=VALUE", help="race that instead of the peers")
     return parser.parse_args()
 
 
-def build() -> Path:
-    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
+def build(interfaces: Sequence[str] = ()) -> Path:
+    command = ["cargo", "build", "--release", "--locked", "--bins"]
+    subprocess.run(command + ["--example=embed"] * ("rust" in interfaces), cwd=ROOT, check=True)
+    if "python" in interfaces:
+        install = ["-m", "pip", "install", "--quiet", "--force-reinstall", "--no-deps", "."]
+        subprocess.run([sys.executable, *install], cwd=ROOT, check=True)
     return ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release/lakediff"
+
+
+def options(assignments: Sequence[str]) -> dict[str, object]:
+    """An option with no value is a switch."""
+    pairs = (assignment.partition("=") for assignment in assignments)
+    return {name.replace("-", "_"): value or True for name, _, value in pairs}
 
 
 def run_once(tool: Tool, workload: Workload, data: Path) -> Run | None:
@@ -48,6 +63,8 @@ def run_once(tool: Tool, workload: Workload, data: Path) -> Run | None:
             return None
         if isinstance(job, Diff):
             return tool.diff(job, place)
+        if job.existing and (isinstance(tool, Lakediff) or job.mode == "append"):
+            shutil.copytree(data / job.existing, place.target, copy_function=os.link)
         run = tool.load(job, place)
         return run and replace(run, output=loaded(job, place))
 
@@ -79,12 +96,11 @@ def cell(run: Run | None) -> str:
     return f"{time}, {run.peak_bytes / 1e6:,.0f} MB"
 
 
-def ratio(workload: Workload, ours: Run, peers: Sequence[Run]) -> list[str]:
-    target = f"{workload.target:g}x"
-    if not peers:
-        return ["–", target]
-    times = min(peer.seconds for peer in peers) / ours.seconds
-    return [f"**{times:.2f}x**", target if times >= workload.target else f"{target}, missed"]
+def ratio(ours: Run, rivals: Sequence[Run], target: float) -> str:
+    if not rivals:
+        return "–"
+    times = min(rival.seconds for rival in rivals) / ours.seconds
+    return f"**{times:.2f}x**" + (f", short of {target:g}x" if times < target else "")
 
 
 def print_row(cells: Sequence[str]) -> None:
@@ -94,22 +110,26 @@ def print_row(cells: Sequence[str]) -> None:
 def main() -> None:
     arguments = parse_arguments()
     workloads = [workload for workload in WORKLOADS + OTHERS if workload.name in arguments.only]
-    ours = Lakediff((arguments.binary or build()).resolve(), tuple(arguments.flags))
-    tools = [ours, *(peer for peer in PEERS if peer.name.lower() in arguments.peers)]
+    binary, given = (arguments.binary or build(arguments.also)).resolve(), options(arguments.set)
+    ours = [Command(binary, given), *(INTERFACES[name](binary, given) for name in arguments.also)]
+    rivals: list[Tool] = [peer for peer in PEERS if peer.name.lower() in arguments.peers]
     if arguments.versus:
-        tools = [ours, Lakediff(ours.binary, tuple(arguments.versus), shlex.join(arguments.versus))]
+        rivals = [Command(binary, options(arguments.versus), " ".join(arguments.versus))]
+    tools = [*ours, *rivals]
     data = (arguments.cache / f"scale-{arguments.scale:g}").resolve()
     files = [name for workload in workloads for name in workload.job.files]
     make = [sys.executable, str(BENCH / "data.py"), str(data), str(arguments.scale), *files]
     subprocess.run(make, check=True)
 
-    heading = ["workload", *(tool.name for tool in tools), "against the fastest peer", "target"]
+    heading = ["workload", *(tool.name for tool in tools), "against the fastest"]
     print_row(heading)
     print_row(["---"] * len(heading))
     for workload in workloads:
         best = race(workload, tools, data, arguments.runs)
         cells = [cell(best.get(tool.name)) for tool in tools]
-        print_row([workload.title, *cells, *ratio(workload, best.pop(ours.name), [*best.values()])])
+        theirs = [best[rival.name] for rival in rivals if rival.name in best]
+        target = 0 if arguments.versus else workload.target
+        print_row([workload.title, *cells, ratio(best[ours[0].name], theirs, target)])
 
 
 if __name__ == "__main__":

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from data import Data
 from harness import NO_CLOUD
+from jobs import IGNORED
 from process import measure
 from proxy import Proxy
 from race import ROOT, build, print_row
 from servers import start_minio
-from workloads import IGNORED
 
 FILES = ("left.orc", "shuffled.orc")
 

@@ -2,40 +2,7 @@
 
 from dataclasses import dataclass
 
-KEY = ("l_orderkey", "l_linenumber")
-IGNORED = "insert_datetime_utc"
-
-
-@dataclass(frozen=True)
-class Diff:
-    """Compares two files, which are named as in `data.py`."""
-
-    left: str
-    right: str
-    key: tuple[str, ...] = ()
-    # More arguments for lakediff.
-    flags: tuple[str, ...] = ()
-
-    @property
-    def files(self) -> tuple[str, ...]:
-        return (self.left, self.right)
-
-
-@dataclass(frozen=True)
-class Suite(Diff):
-    """Compares each table in one directory with its namesake in another. No peer does this."""
-
-
-@dataclass(frozen=True)
-class Load:
-    """Writes a file into a new, partitioned Parquet table."""
-
-    source: str
-    partition_by: str
-
-    @property
-    def files(self) -> tuple[str, ...]:
-        return (self.source,)
+from jobs import KEY, Diff, Load, Suite
 
 
 @dataclass(frozen=True)
@@ -73,28 +40,71 @@ WORKLOADS = (
     ),
     Workload("csv-key", "CSV, shuffled, key", Diff("left.csv", "shuffled.csv", KEY), 2),
     Workload("csv-ordered", "CSV, same order, key", Diff("left.csv", "right.csv", KEY)),
-    Workload("load", "load Parquet, 7 partitions", Load("left.parquet", "l_shipmode"), 1.25),
+    Workload("load", "load Parquet, 7 partitions", Load("left.parquet"), 1.25),
     Workload(
         "small", "Parquet, 1,000 rows, key", Diff("small_left.parquet", "small_right.parquet", KEY)
     ),
 )
 
 
-def _shape(name: str, title: str, suffix: str = "parquet", key: tuple[str, ...] = KEY) -> Workload:
-    job = Diff(f"{name}_left.{suffix}", f"{name}_right.{suffix}", key)
-    return Workload(name if suffix == "parquet" else suffix, title, job)
+def _shape(shape: str, suffix: str = "parquet", key: tuple[str, ...] = KEY) -> Diff:
+    return Diff(f"{shape}_left.{suffix}", f"{shape}_right.{suffix}", key)
 
 
-# Inputs that nothing was tuned to. They run only when named, or with --all.
+_CASTS = (("l_linenumber", "BIGINT"), ("l_quantity", "DECIMAL(18,4)"), ("l_tax", "DOUBLE"))
+_DENSE = ("left.parquet", "dense.parquet", KEY)
+
+# These run only when named, or with --all.
 OTHERS = (
-    _shape("wide", "500 columns, 100,000 rows"),
-    _shape("long", "strings of 2 KB, 200,000 rows"),
-    _shape("nulls", "30 columns of 98% NULL, 1 million rows"),
-    _shape("nested", "arrays and structs, 1 million rows"),
-    _shape("uuid", "UUID key, 3 million rows", key=("id",)),
-    _shape("head", "gzip CSV, 1 million rows", "csv.gz"),
-    _shape("head", "JSON Lines, 1 million rows", "jsonl"),
-    Workload("disjoint", "no rows in common, key", Diff("left.parquet", "disjoint.parquet", KEY)),
+    Workload("wide", "500 columns, 100,000 rows", _shape("wide")),
+    Workload("long", "strings of 2 KB, 200,000 rows", _shape("long")),
+    Workload("nulls", "30 columns of 98% NULL, 1 million rows", _shape("nulls")),
+    Workload("nested", "arrays and structs, 1 million rows", _shape("nested")),
+    Workload("uuid", "UUID key, 3 million rows", _shape("uuid", key=("id",))),
+    Workload("string-key", "string key, 1 million rows", _shape("named", key=("id",))),
+    Workload(
+        "repeated",
+        "one key repeated 1 million times",
+        Diff("repeated_left.parquet", "repeated_right.parquet", ("id",), key_repeats=True),
+    ),
+    Workload("disjoint", "no rows in common", Diff("left.parquet", "disjoint.parquet", KEY)),
+    Workload(
+        "mixed",
+        "other writer, codec and types",
+        Diff("left.parquet", "retyped.zstd.parquet", KEY, casts=_CASTS),
+    ),
+    Workload(
+        "spark-orc", "zlib ORC written by Spark", Diff("left.zlib.orc", "shuffled.zlib.orc", KEY)
+    ),
+    Workload("csv.gz", "gzip CSV, 1 million rows", _shape("head", "csv.gz")),
+    Workload("jsonl", "JSON Lines, 1 million rows", _shape("head", "jsonl")),
+    Workload("hive", "Hive text, 1 million rows", _shape("head", "hive")),
+    Workload("files", "20,000 files a side, 1 million rows", _shape("head", "files")),
+    Workload(
+        "tolerance",
+        "dense, within a tolerance",
+        Diff(*_DENSE, tolerance=("l_extendedprice", 1.5)),
+    ),
+    Workload(
+        "where",
+        "`--where` keeps half",
+        Diff("left.parquet", "shuffled.parquet", KEY, where="l_shipdate >= '1995-06-17'"),
+    ),
+    Workload("out", "dense, with `--out`", Diff(*_DENSE, writes=True)),
+    Workload("load-orc", "load as ORC", Load("left.parquet", stored_as="orc")),
+    Workload("load-text", "load as Hive text", Load("left.parquet", stored_as="text")),
+    Workload("load-csv", "load from CSV", Load("left.csv")),
+    Workload("append", "append 1%", Load("news.parquet", existing="left.table")),
+    Workload(
+        "overwrite", "overwrite", Load("shuffled.parquet", "overwrite", existing="left.table")
+    ),
+    Workload("replace", "replace", Load("shuffled.parquet", "replace", existing="left.table")),
+    Workload(
+        "merge", "merge 1% into every file", Load("news.parquet", "merge", existing="left.table")
+    ),
+    Workload(
+        "history", "the same as history", Load("news.parquet", "history", existing="versions.table")
+    ),
     Workload(
         "suite",
         "a suite of 500 tables of 1,000 rows",
