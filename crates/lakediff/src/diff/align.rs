@@ -8,7 +8,7 @@ use arrow_array::types::UInt64Type;
 use arrow_array::{ArrayRef, UInt32Array, UInt64Array};
 use arrow_select::take::take_arrays;
 
-use super::marks::{fetch_rows, ranks};
+use super::marks::ranks;
 use super::packing::Packer;
 use super::pairs::{Changed, Extent, Pairs, Position};
 use super::plan::Plan;
@@ -73,16 +73,14 @@ pub fn align(
         fitting,
     );
     let aligner = Aligner {
+        plan,
         packers: Side::BOTH.map(|side| Packer::new(plan, side, columns)),
         store: BatchBuckets::new(layout.buckets, budget),
         run_bytes: (budget.per_thread() / 4) as usize,
         layout,
         runtime,
     };
-    let marked: Vec<usize> = (0..)
-        .zip(pairs.right.counts())
-        .filter_map(|(split, marks)| (marks > 0).then_some(split))
-        .collect();
+    let marked = pairs.right.marked();
     runtime.each("fetching", marked.len(), |step| {
         aligner.send(marked[step], &pairs.of_right(marked[step])?)
     })?;
@@ -130,6 +128,7 @@ impl Layout {
 }
 
 struct Aligner<'a> {
+    plan: &'a Plan,
     packers: [Packer<'a>; 2],
     layout: Layout,
     /// Right halves: the three columns of [`Aligned::places`], then the packed values.
@@ -143,28 +142,29 @@ impl Aligner<'_> {
         let packer = &self.packers[Side::Right];
         let rows: Vec<u32> = pairs.iter().map(|pair| pair.halves[1].row()).collect();
         let (mut batches, mut buckets, mut bytes) = (Vec::new(), Vec::new(), 0);
-        fetch_rows(packer.table(), split, packer.positions(), &rows, |batch| {
-            self.runtime.check()?;
-            let pairs = pairs.split_off(..batch.rows).expect("a row for each id");
-            let mut packed = vec![
-                column(pairs.iter().map(|pair| pair.halves[0].0)),
-                column(pairs.iter().map(|pair| pair.halves[1].0)),
-                column(pairs.iter().map(|pair| pair.gap)),
-            ];
-            packed.extend(packer.pack(&batch)?);
-            bytes += packed
-                .iter()
-                .map(|column| column.get_array_memory_size())
-                .sum::<usize>();
-            batches.push(packed);
-            buckets.extend(pairs.iter().map(|pair| self.layout.bucket(pair.halves[0])));
-            if buckets.len() as u64 >= RUN_ROWS || bytes >= self.run_bytes {
-                self.store
-                    .push(&std::mem::take(&mut batches), &std::mem::take(&mut buckets))?;
-                bytes = 0;
-            }
-            Ok(())
-        })?;
+        self.plan
+            .fetch(Side::Right, split, packer.positions(), &rows, |batch| {
+                self.runtime.check()?;
+                let pairs = pairs.split_off(..batch.rows).expect("a row for each id");
+                let mut packed = vec![
+                    column(pairs.iter().map(|pair| pair.halves[0].0)),
+                    column(pairs.iter().map(|pair| pair.halves[1].0)),
+                    column(pairs.iter().map(|pair| pair.gap)),
+                ];
+                packed.extend(packer.pack(&batch)?);
+                bytes += packed
+                    .iter()
+                    .map(|column| column.get_array_memory_size())
+                    .sum::<usize>();
+                batches.push(packed);
+                buckets.extend(pairs.iter().map(|pair| self.layout.bucket(pair.halves[0])));
+                if buckets.len() as u64 >= RUN_ROWS || bytes >= self.run_bytes {
+                    self.store
+                        .push(&std::mem::take(&mut batches), &std::mem::take(&mut buckets))?;
+                    bytes = 0;
+                }
+                Ok(())
+            })?;
         self.store.push(&batches, &buckets)
     }
 
@@ -203,8 +203,8 @@ impl Aligner<'_> {
         let (mut left, mut held) = (Vec::new(), 0);
         for in_split in sorted.chunk_by(|a, b| a.split() == b.split()) {
             let rows: Vec<u32> = in_split.iter().map(|position| position.row()).collect();
-            fetch_rows(
-                packer.table(),
+            self.plan.fetch(
+                Side::Left,
                 in_split[0].split(),
                 packer.positions(),
                 &rows,

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::align::Aligned;
 use super::plan::Plan;
-use super::record::{ROW_BITS, Recorder};
-use crate::value::{Digest, Side};
+use super::record::ROW_BITS;
+use crate::value::{Digest, Hasher, Side};
 use crate::{Context, Result};
 
 /// The name under which differences after the last column of Hive text are reported.
@@ -25,11 +25,25 @@ impl Plan {
 
     /// Compares pairs that hold these `columns`.
     pub fn differences(&self, pairs: &Aligned, columns: &[usize]) -> Result<Differences> {
+        Ok(self.differences_and_gaps(pairs, columns)?.0)
+    }
+
+    /// Also gives what those columns add to each pair's gap.
+    pub fn differences_and_gaps(
+        &self,
+        pairs: &Aligned,
+        columns: &[usize],
+    ) -> Result<(Differences, Vec<Digest<1>>)> {
         let mut differences = vec![Vec::new(); self.columns.len() + 1];
+        let mut gaps = vec![Digest::ZERO; pairs.len()];
         for (at, &column) in columns.iter().enumerate() {
             let arrays = pairs.sides.each_ref().map(|batch| &batch.columns[at]);
-            let differs = self.columns[column].form.differences(arrays);
-            differences[column] = differs.at(format_args!("column `{}`", self.name(column)))?;
+            let compared = self.columns[column].form.compare(arrays);
+            let (differs, own) = compared.at(format_args!("column `{}`", self.name(column)))?;
+            differences[column] = differs;
+            if column >= self.key {
+                gaps.iter_mut().zip(own).for_each(|(sum, own)| *sum += own);
+            }
         }
         let mut flaws = BTreeMap::<_, [Option<&[u8]>; 2]>::new();
         for side in Side::BOTH {
@@ -42,34 +56,27 @@ impl Plan {
                 flaws.entry((column, flaw.row)).or_default()[side] = Some(&flaw.raw);
             }
         }
-        for ((column, pair), _) in flaws.into_iter().filter(|(_, [left, right])| left != right) {
+        for ((column, pair), raw) in flaws.into_iter().filter(|(_, [left, right])| left != right) {
             differences[column].resize(pairs.len(), false);
             differences[column][pair] = true;
+            if column >= self.key {
+                let form = self.columns.get(column).map(|column| &column.form);
+                let term =
+                    |raw: Option<&[u8]>| raw.map_or(Digest::ZERO, |it| Hasher::flaw(form, it));
+                gaps[pair] += term(raw[0]) - term(raw[1]);
+            }
         }
-        Ok(differences)
+        Ok((differences, gaps))
     }
+}
 
-    /// The pairs whose hashes in the scan differ by more than these `columns` account for.
-    ///
-    /// Cells' hashes add up to their row's, so these are the pairs in which another column differs.
-    pub fn unexplained(&self, pairs: &Aligned, columns: &[usize]) -> Result<Vec<usize>> {
-        let inputs = self.inputs();
-        let [left, right] = Side::BOTH.map(|side| {
-            let mut recorder = Recorder::new(
-                self,
-                side,
-                columns.iter().map(|&column| inputs[column]).collect(),
-            );
-            recorder.value_hashes(&pairs.sides[side])
-        });
-        let gaps = left?.into_iter().zip(right?).zip(pairs.gaps()).enumerate();
-        let is_open = |(left, right): (Digest<1>, Digest<1>), gap: u64| {
-            ((left - right).0[0] ^ gap) & ROW_BITS != 0
-        };
-        Ok(gaps
-            .filter_map(|(at, (hashes, gap))| is_open(hashes, *gap).then_some(at))
-            .collect())
-    }
+/// The pairs whose hashes in the scan differ by more than `gaps`.
+///
+/// Cells' hashes add up to their row's, so these are the pairs in which another column differs.
+pub fn unexplained_by(gaps: &[Digest<1>], pairs: &Aligned) -> Vec<usize> {
+    let both = gaps.iter().zip(pairs.gaps()).enumerate();
+    both.filter_map(|(at, (found, gap))| ((found.0[0] ^ gap) & ROW_BITS != 0).then_some(at))
+        .collect()
 }
 
 /// Whether an entry of [`Differences`] marks this pair.

@@ -8,8 +8,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Mutex;
 
+use foldhash::fast::FixedState;
+
 use super::align::{Aligned, align};
-use super::cells::{Differences, differs};
+use super::cells::{Differences, differs, unexplained_by};
 use super::examples::ChangedExamples;
 use super::marks::changed_meanwhile;
 use super::pairs::{Changed, Pairs};
@@ -100,15 +102,9 @@ impl Examiner<'_> {
             if pairs.count() == 0 {
                 break;
             }
-            let is_large = |(side, counts): (Side, Vec<u64>)| {
-                self.plan.worth_reading(side, &counts).len()
-                    < counts.iter().filter(|marks| **marks > 0).count()
-            };
-            let takes_sample = round < ROUNDS
-                && self.hashes_add_up
-                && Side::BOTH.into_iter().zip(pairs.counts()).any(is_large);
+            let takes_sample = round < ROUNDS && self.hashes_add_up && is_large(self.plan, pairs);
             let columns = match takes_sample {
-                true => self.suspects(&self.sample(pairs)?, &changes)?,
+                true => self.suspects(&sample(self.plan, pairs)?, &changes)?,
                 false => self.plan.all(),
             };
             let unexplained = Pairs::new(self.plan, self.budget);
@@ -138,7 +134,7 @@ impl Examiner<'_> {
         visit: impl Fn(&Aligned) -> Result<()> + Sync,
     ) -> Result<()> {
         let (pairs, all) = (Pairs::new(self.plan, self.budget), self.plan.all());
-        pairs.add(few)?;
+        pairs.add(few.iter().copied())?;
         self.read(&pairs, &all, |aligned| {
             self.illustrate(&aligned, &self.plan.differences(&aligned, &all)?, changes)?;
             visit(&aligned)
@@ -155,20 +151,6 @@ impl Examiner<'_> {
         examples.offer(self.plan, aligned, differences)?;
         lock(changes).examples.merge(examples);
         Ok(())
-    }
-
-    /// Pairs that take one split of each side to read: the most that the fullest right split offers.
-    fn sample(&self, pairs: &Pairs) -> Result<Vec<Changed>> {
-        let mut sample =
-            pairs.of_right(self.plan.worth_reading(Side::Right, &pairs.right.counts())[0])?;
-        let mut shared = vec![0; self.plan.tables[0].splits().len()];
-        sample
-            .iter()
-            .for_each(|pair| shared[pair.halves[0].split()] += 1);
-        let left_split = self.plan.worth_reading(Side::Left, &shared)[0];
-        sample.retain(|pair| pair.halves[0].split() == left_split);
-        sample.truncate(SAMPLE);
-        Ok(sample)
     }
 
     /// The columns that are not identical in a sample.
@@ -202,11 +184,10 @@ impl Examiner<'_> {
         changes: &Mutex<Changes>,
     ) -> Result<()> {
         let is_whole = columns.len() == self.plan.columns.len();
-        let mut differences = self.plan.differences(aligned, columns)?;
-        let others = if self.hashes_add_up {
-            self.plan.unexplained(aligned, columns)?
-        } else {
-            Vec::new()
+        let (mut differences, gaps) = self.plan.differences_and_gaps(aligned, columns)?;
+        let others = match self.hashes_add_up {
+            true => unexplained_by(&gaps, aligned),
+            false => Vec::new(),
         };
         let has_other_key = |column: &Vec<bool>| column.contains(&true);
         if is_whole
@@ -215,12 +196,7 @@ impl Examiner<'_> {
             let [left, right] = self.plan.tables.each_ref().map(|table| table.name());
             return Err(changed_meanwhile(format_args!("{left} or {right}")));
         }
-        unexplained.add(
-            &others
-                .iter()
-                .map(|&at| aligned.pair(at))
-                .collect::<Vec<_>>(),
-        )?;
+        unexplained.add(others.iter().map(|&at| aligned.pair(at)))?;
         let mut is_tolerated = vec![true; aligned.len()];
         others.iter().for_each(|&at| is_tolerated[at] = false);
         for column in differences.iter_mut().filter(|column| !column.is_empty()) {
@@ -230,18 +206,12 @@ impl Examiner<'_> {
                 .zip(column)
                 .for_each(|(tolerated, differs)| *tolerated &= !*differs);
         }
-        let mut tolerated = Side::BOTH.map(|_| Vec::new());
-        for pair in (0..aligned.len())
-            .filter(|&at| is_tolerated[at])
-            .map(|at| aligned.pair(at))
-        {
-            Side::BOTH
-                .into_iter()
-                .for_each(|side| tolerated[side].push(pair.halves[side].split()));
+        let mut tolerated: [HashMap<usize, u64, FixedState>; 2] = Default::default();
+        for at in (0..aligned.len()).filter(|&at| is_tolerated[at]) {
+            for (splits, half) in tolerated.iter_mut().zip(aligned.pair(at).halves) {
+                *splits.entry(half.split()).or_default() += 1;
+            }
         }
-        tolerated
-            .iter_mut()
-            .for_each(|splits| splits.sort_unstable());
         let counts = count_each(&differences);
         let clues = Clues::find(self.plan, aligned, columns, &differences)?;
         if is_whole {
@@ -261,10 +231,10 @@ impl Examiner<'_> {
                 .map(|at| aligned.pair(at));
             changes.witnesses[column] = changes.witnesses[column].into_iter().chain(first).min();
         }
-        for (totals, splits) in changes.tolerated.iter_mut().zip(&tolerated) {
-            splits
-                .chunk_by(|a, b| a == b)
-                .for_each(|same| *totals.entry(same[0]).or_default() += same.len() as u64);
+        for (totals, splits) in changes.tolerated.iter_mut().zip(tolerated) {
+            for (split, pairs) in splits {
+                *totals.entry(split).or_default() += pairs;
+            }
         }
         Ok(())
     }
@@ -281,6 +251,43 @@ impl Examiner<'_> {
         };
         self.read_whole(&Vec::from_iter(missing), changes, |_| Ok(()))
     }
+}
+
+/// The pairs that [`Examiner::examine`] starts by reading whole, where those are few.
+pub fn first_look(plan: &Plan, pairs: &Pairs, hashes_add_up: bool) -> Result<Vec<Changed>> {
+    match is_large(plan, pairs) {
+        true if hashes_add_up => sample(plan, pairs),
+        false if pairs.count() <= SAMPLE as u64 => {
+            let marked = pairs.right.marked().into_iter();
+            let by_split = marked.map(|split| pairs.of_right(split));
+            Ok(by_split.collect::<Result<Vec<_>>>()?.concat())
+        }
+        _ => Ok(Vec::new()),
+    }
+}
+
+/// Whether the pairs lie in more splits than are cheap to read whole.
+fn is_large(plan: &Plan, pairs: &Pairs) -> bool {
+    Side::BOTH
+        .into_iter()
+        .zip(pairs.counts())
+        .any(|(side, counts)| {
+            plan.worth_reading(side, &counts).len()
+                < counts.iter().filter(|marks| **marks > 0).count()
+        })
+}
+
+/// Pairs that take one split of each side to read: the most that the fullest right split offers.
+fn sample(plan: &Plan, pairs: &Pairs) -> Result<Vec<Changed>> {
+    let mut sample = pairs.of_right(plan.worth_reading(Side::Right, &pairs.right.counts())[0])?;
+    let mut shared = vec![0; plan.tables[0].splits().len()];
+    sample
+        .iter()
+        .for_each(|pair| shared[pair.halves[0].split()] += 1);
+    let left_split = plan.worth_reading(Side::Left, &shared)[0];
+    sample.retain(|pair| pair.halves[0].split() == left_split);
+    sample.truncate(SAMPLE);
+    Ok(sample)
 }
 
 fn count_each(differences: &Differences) -> Vec<u64> {

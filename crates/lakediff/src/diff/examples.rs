@@ -4,13 +4,14 @@
 //! choice follows from the values alone. In a large table only a split or two are read for it.
 
 use std::cmp::{Ordering, Reverse};
+use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 
 use super::align::Aligned;
 use super::cells::{Differences, differs};
-use super::index::Row;
-use super::marks::{Marks, fetch_rows};
+use super::groups::Row;
+use super::marks::Marks;
 use super::plan::Plan;
 use super::result::{Cells, ChangedCell, ChangedRow, DuplicateKey};
 use crate::table::Table;
@@ -190,20 +191,22 @@ fn by_key<T: Clone>(ranked: &[(Rank, T)]) -> Vec<T> {
         .collect()
 }
 
-/// Some of the rows that only one side has.
-pub fn only_rows(
+/// The rows that examples of those that only one side has are picked from. The splits in
+/// `read_anyway` are preferred.
+pub fn candidates(
     plan: &Plan,
     side: Side,
     marks: &Marks,
     most: usize,
-    runtime: &Runtime,
-) -> Result<Vec<Cells>> {
-    let counts = marks.counts();
+    read_anyway: &BTreeSet<usize>,
+) -> Result<Vec<Row>> {
+    let mut counts = marks.counts();
     let kept = if most > 0 && counts.iter().sum::<u64>() <= FEW {
         usize::MAX
     } else {
         most
     };
+    read_anyway.iter().for_each(|&split| counts[split] *= 2);
     let mut rows = Vec::new();
     for split in plan.worth_reading(side, &counts) {
         rows.extend(marks.of(split)?.iter().map(|mark| Row {
@@ -211,9 +214,22 @@ pub fn only_rows(
             split: split as u32,
             row: mark.row,
         }));
-        rows.sort_unstable();
-        rows.truncate(kept);
+        if rows.len() > kept {
+            rows.select_nth_unstable(kept);
+            rows.truncate(kept);
+        }
     }
+    Ok(rows)
+}
+
+/// The first of some [`candidates`].
+pub fn only_rows(
+    plan: &Plan,
+    side: Side,
+    rows: Vec<Row>,
+    most: usize,
+    runtime: &Runtime,
+) -> Result<Vec<Cells>> {
     let mut rows: Vec<Cells> = read(plan, side, rows, plan.columns.len(), runtime)?
         .into_iter()
         .map(|(_, cells)| cells)
@@ -268,8 +284,8 @@ fn read(
     let cells = runtime.each("examples", by_split.len(), |step| {
         let ids: Vec<u32> = by_split[step].iter().map(|row| row.row).collect();
         let mut cells = Vec::new();
-        fetch_rows(
-            &plan.tables[side],
+        plan.fetch(
+            side,
             by_split[step][0].split as usize,
             &positions,
             &ids,

@@ -5,6 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::groups::Row;
 use super::record::Record;
 
 /// How many rows one side may have that the other lacks, before the sides count as out of step.
@@ -24,6 +25,18 @@ pub struct Run<T> {
 pub struct Twins {
     pub left: Record,
     pub right_row: u32,
+}
+
+impl Twins {
+    /// The right row, which is in `split`.
+    #[inline]
+    pub fn right(&self, split: u32) -> Row {
+        Row {
+            hash: self.left.rest,
+            split,
+            row: self.right_row,
+        }
+    }
 }
 
 impl<T> Default for Run<T> {

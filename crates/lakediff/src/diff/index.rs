@@ -1,17 +1,21 @@
 //! Brings together the rows of both tables that share a key, or that are identical.
 
+use std::collections::HashMap;
+
+use super::crowd::Crowd;
+use super::groups::{Entry, Groups, Row};
 use super::plan::Plan;
 use super::record::{PARTITIONS, ROW_BITS, Record};
-use super::scan::{Counts, Records, Spans, scan};
+use super::scan::{Counts, Records, scan};
+use super::spans::Spans;
 use super::spill::Budget;
 use crate::value::Side;
 use crate::{Result, Runtime};
 
-/// The end of a chain, and a free slot.
-const NONE: u32 = u32::MAX;
-
 /// The memory that matching takes for each row.
 const BYTES_PER_ROW: u64 = 48;
+/// A group of this many rows is matched faster as a crowd.
+const LARGE_GROUP: u64 = 1 << 15;
 
 /// A record of every row of two tables.
 pub struct Index {
@@ -19,50 +23,19 @@ pub struct Index {
     /// The bits of a record's `rest` that hash the row, and are not part of its identity.
     row_bits: u64,
     rows_at_once: u64,
+    budget: Budget,
     /// Whether rows were hashed as whole lines, so that their cells do not add up to their hashes.
     pub is_joined: bool,
 }
 
-/// A row in a group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Row {
-    /// The rows of a group are identical where this is the same.
-    pub hash: u64,
-    pub split: u32,
-    /// Its id within the split.
-    pub row: u32,
+/// Some whole groups of rows.
+pub enum Share {
+    Groups(Groups),
+    Crowd(Crowd),
 }
 
-/// Some of the rows, grouped by key, or by all their values where there is no key.
-#[derive(Default)]
-pub struct Groups {
-    entries: Vec<Entry>,
-    /// The right halves of the first entries, which are twins. Left rows follow, and then right ones.
-    twins: Vec<Row>,
-    /// Where the right rows start.
-    left: usize,
-    /// For each entry, the next one of its group.
-    next: Vec<u32>,
-    states: Vec<State>,
-    same: u64,
-}
-
-#[derive(Clone, Copy)]
-struct Entry {
-    identity: u64,
-    row: Row,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    /// The only row of its group.
-    Alone,
-    /// The first entry of a group that is one identical pair.
-    Same,
-    /// The first row of any other group.
-    Mixed,
-    Follower,
-}
+/// What the rows of a group have in common.
+type Identity = [u64; 2];
 
 impl Index {
     /// Reads both tables.
@@ -72,6 +45,7 @@ impl Index {
             records: scan(plan, spans.as_ref(), budget, runtime)?,
             row_bits: if plan.key > 0 { ROW_BITS } else { 0 },
             rows_at_once: (budget.per_thread() / BYTES_PER_ROW).clamp(1 << 10, 1 << 30),
+            budget: budget.clone(),
             is_joined: spans.is_some(),
         })
     }
@@ -90,153 +64,122 @@ impl Index {
     pub fn each<T: Send>(
         &self,
         runtime: &Runtime,
-        visit: impl Fn(&Groups) -> Result<T> + Sync,
+        visit: impl Fn(Share) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let by_partition = runtime.each("matching", PARTITIONS, |partition| {
             let Records { sides, twins, .. } = &self.records;
-            let rows =
-                (sides[0].len(partition) + sides[1].len(partition) + twins.len(partition)) as u64;
+            let all = sides[0].len(partition) + sides[1].len(partition) + twins.len(partition);
+            let (mut rows, mut results) = (all as u64, Vec::new());
+            let crowded = self.crowded(partition, rows)?;
+            for &identity in &crowded {
+                let (crowd, records) = self.crowd(partition, identity, all as u64)?;
+                results.push(visit(Share::Crowd(crowd))?);
+                rows -= records;
+            }
             // A partition too large for memory is read several times, for a share of it each time.
             let shares = rows.div_ceil(self.rows_at_once).next_power_of_two();
-            let share =
-                |share| visit(&self.group(partition, share, shares, (rows / shares) as usize)?);
-            (0..shares)
-                .filter(|_| rows > 0)
-                .map(share)
-                .collect::<Result<Vec<T>>>()
+            for share in (0..shares).filter(|_| rows > 0) {
+                let expected = (rows / shares) as usize;
+                let groups = match shares == 1 && crowded.is_empty() {
+                    true => self.group(partition, expected, |_| true),
+                    false => self.group(partition, expected, |record| {
+                        record.identity & (shares - 1) == share
+                            && !crowded.contains(&self.identity(record))
+                    }),
+                };
+                results.push(visit(Share::Groups(groups?))?);
+            }
+            Ok(results)
         })?;
         Ok(by_partition.into_iter().flatten().collect())
     }
 
-    fn group(&self, partition: usize, share: u64, shares: u64, expected: usize) -> Result<Groups> {
-        let mut groups = Groups {
-            entries: Vec::with_capacity(expected),
-            ..Groups::default()
+    #[inline]
+    fn identity(&self, record: &Record) -> Identity {
+        [record.identity, record.rest & !self.row_bits]
+    }
+
+    fn split(&self, step: u32, side: Side) -> u32 {
+        self.records.steps[step as usize][side].expect("a split was read") as u32
+    }
+
+    /// The groups that a sample of a partition's `rows` shows to be very large.
+    fn crowded(&self, partition: usize, rows: u64) -> Result<Vec<Identity>> {
+        let usual = self.counts().iter().map(|side| side.rows).sum::<u64>() / PARTITIONS as u64;
+        if rows < self.rows_at_once.min(2 * usual + LARGE_GROUP) {
+            return Ok(Vec::new());
+        }
+        let least = (self.rows_at_once / 2).min(LARGE_GROUP.max(rows / 4));
+        let stride = (least / 32) | 1;
+        let (mut seen, mut left_to_pass) = (HashMap::<_, u64>::new(), 0);
+        let mut see = |record: &Record| {
+            if left_to_pass == 0 {
+                *seen.entry(self.identity(record)).or_default() += stride;
+                left_to_pass = stride;
+            }
+            left_to_pass -= 1;
         };
-        let is_in_share = |record: &Record| record.identity & (shares - 1) == share;
-        let split = |step: u32, side: Side| {
-            self.records.steps[step as usize][side].expect("a split was read") as u32
-        };
-        self.records.twins.visit(partition, |step, twins| {
-            let (left, right) = (split(step, Side::Left), split(step, Side::Right));
-            let twins = twins.iter().filter(|twins| is_in_share(&twins.left));
-            groups
-                .entries
-                .extend(twins.clone().map(|twins| Entry::new(&twins.left, left)));
-            groups.twins.extend(twins.map(|twins| Row {
-                hash: twins.left.rest,
-                split: right,
-                row: twins.right_row,
-            }));
+        let Records { sides, twins, .. } = &self.records;
+        twins.visit(partition, |_, twins| {
+            twins.iter().for_each(|twins| see(&twins.left))
+        })?;
+        for side in sides {
+            side.visit(partition, |_, records| records.iter().for_each(&mut see))?;
+        }
+        seen.retain(|_, rows| *rows >= least);
+        Ok(seen.into_keys().collect())
+    }
+
+    /// One group of at most `rows` rows, and the number of its records.
+    fn crowd(&self, partition: usize, identity: Identity, rows: u64) -> Result<(Crowd, u64)> {
+        let mut crowd = Crowd::new(rows, self.rows_at_once, &self.budget);
+        let mut count = 0;
+        self.records.twins.try_visit(partition, |step, twins| {
+            let mut own = twins
+                .iter()
+                .filter(|it| self.identity(&it.left) == identity);
+            let splits = Side::BOTH.map(|side| self.split(step, side));
+            own.try_for_each(|twins| {
+                count += 1;
+                crowd.add(Side::Left, Entry::new(&twins.left, splits[0]).row)?;
+                crowd.add(Side::Right, twins.right(splits[1]))
+            })
         })?;
         for side in Side::BOTH {
-            groups.left = groups.entries.len();
-            self.records.sides[side].visit(partition, |step, records| {
-                let split = split(step, side);
-                let entry = |record| Entry::new(record, split);
-                match shares {
-                    1 => groups.entries.extend(records.iter().map(entry)),
-                    _ => groups.entries.extend(
-                        records
-                            .iter()
-                            .filter(|record| is_in_share(record))
-                            .map(entry),
-                    ),
-                }
+            self.records.sides[side].try_visit(partition, |step, records| {
+                let split = self.split(step, side);
+                let mut own = records.iter().filter(|it| self.identity(it) == identity);
+                own.try_for_each(|record| {
+                    count += 1;
+                    crowd.add(side, Entry::new(record, split).row)
+                })
             })?;
         }
-        groups.link(self.row_bits);
-        Ok(groups)
+        Ok((crowd, count))
     }
-}
 
-impl Entry {
-    #[inline]
-    fn new(
-        &Record {
-            identity,
-            rest,
-            row,
-        }: &Record,
-        split: u32,
-    ) -> Self {
-        Self {
-            identity,
-            row: Row {
-                hash: rest,
-                split,
-                row,
-            },
+    fn group(
+        &self,
+        partition: usize,
+        expected: usize,
+        is_wanted: impl Fn(&Record) -> bool,
+    ) -> Result<Groups> {
+        let (mut entries, mut left) = (Vec::with_capacity(expected), 0);
+        let mut right_twins: Vec<Row> = Vec::new();
+        self.records.twins.visit(partition, |step, twins| {
+            let [left, right] = Side::BOTH.map(|side| self.split(step, side));
+            let twins = twins.iter().filter(|twins| is_wanted(&twins.left));
+            entries.extend(twins.clone().map(|twins| Entry::new(&twins.left, left)));
+            right_twins.extend(twins.map(|twins| twins.right(right)));
+        })?;
+        for side in Side::BOTH {
+            left = entries.len();
+            self.records.sides[side].visit(partition, |step, records| {
+                let split = self.split(step, side);
+                let wanted = records.iter().filter(|record| is_wanted(record));
+                entries.extend(wanted.map(|record| Entry::new(record, split)));
+            })?;
         }
-    }
-}
-
-impl Groups {
-    /// How many groups are one left row and one right row that are identical.
-    pub fn same(&self) -> u64 {
-        self.same
-    }
-
-    /// Calls `visit` with the left and the right rows of every other group, each in order.
-    pub fn others(&self, mut visit: impl FnMut(&mut [Vec<Row>; 2])) {
-        let mut sides = [Vec::new(), Vec::new()];
-        let firsts = self
-            .states
-            .iter()
-            .enumerate()
-            .filter(|(_, state)| matches!(state, State::Alone | State::Mixed));
-        for (first, _) in firsts {
-            sides.iter_mut().for_each(Vec::clear);
-            let mut at = first as u32;
-            while at != NONE {
-                sides[usize::from(at as usize >= self.left)].push(self.entries[at as usize].row);
-                sides[1].extend(self.twins.get(at as usize));
-                at = self.next[at as usize];
-            }
-            sides
-                .iter_mut()
-                .filter(|rows| rows.len() > 1)
-                .for_each(|rows| rows.sort_unstable());
-            visit(&mut sides);
-        }
-    }
-
-    /// Chains each entry to the first with its identity, which an open-addressed table finds.
-    fn link(&mut self, row_bits: u64) {
-        let entries = self.entries.as_slice();
-        let mut next = vec![NONE; entries.len()];
-        let mut states = vec![State::Follower; entries.len()];
-        let mut slots = vec![NONE; (entries.len() * 2).next_power_of_two().max(2)];
-        let (shift, mask) = (64 - slots.len().ilog2(), slots.len() - 1);
-        for (at, entry) in entries.iter().enumerate() {
-            let mut slot = (entry.identity >> shift) as usize;
-            loop {
-                let first = slots[slot] as usize;
-                let Some(known) = entries.get(first) else {
-                    slots[slot] = at as u32;
-                    states[at] = if at < self.twins.len() {
-                        State::Same
-                    } else {
-                        State::Alone
-                    };
-                    break;
-                };
-                let differing = known.row.hash ^ entry.row.hash;
-                if known.identity == entry.identity && differing & !row_bits == 0 {
-                    let is_pair =
-                        states[first] == State::Alone && first < self.left && at >= self.left;
-                    states[first] = if is_pair && differing == 0 {
-                        State::Same
-                    } else {
-                        State::Mixed
-                    };
-                    next[at] = std::mem::replace(&mut next[first], at as u32);
-                    break;
-                }
-                slot = (slot + 1) & mask;
-            }
-        }
-        self.same = states.iter().filter(|state| **state == State::Same).count() as u64;
-        (self.next, self.states) = (next, states);
+        Ok(Groups::link(entries, right_twins, left, self.row_bits))
     }
 }

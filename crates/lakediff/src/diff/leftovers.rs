@@ -1,9 +1,12 @@
 //! Decides the fate of each row that has no identical partner.
 
-use super::index::{Groups, Index, Row};
+use super::crowd::Crowd;
+use super::groups::{Groups, Row};
+use super::index::{Index, Share};
 use super::marks::{Marks, NewMarks};
 use super::pairs::{Changed, Pairs};
 use super::plan::Plan;
+use super::record::RUN_ROWS;
 use super::spill::Budget;
 use crate::value::Side;
 use crate::{Result, Runtime};
@@ -57,7 +60,10 @@ impl Leftovers {
             distinct: plan.distinct,
             examples,
         };
-        let tallies = index.each(runtime, |groups| judge.settle(groups))?;
+        let tallies = index.each(runtime, |share| match share {
+            Share::Groups(groups) => judge.settle(&groups),
+            Share::Crowd(crowd) => judge.settle_crowd(crowd),
+        })?;
         leftovers.tally.same = index.cancelled();
         for tally in tallies {
             leftovers.tally.same += tally.same;
@@ -77,25 +83,60 @@ impl Judge<'_> {
             same: groups.same(),
             ..Tally::default()
         };
-        let mut only = [NewMarks::default(), NewMarks::default()];
+        let mut only = Side::BOTH.map(|side| groups.alone(side).collect::<NewMarks>());
         let mut changed = Vec::new();
         groups.others(|rows| {
-            if rows[0].len() > 1 || rows[1].len() > 1 {
-                self.cancel_copies(rows, &mut tally);
-            }
+            self.cancel_copies(rows, &mut tally);
             match (rows[0].as_slice(), rows[1].as_slice()) {
-                (&[left], &[right]) => changed.push(Changed::new(left, right)),
+                (&[left], &[right]) => changed.push([left, right]),
                 _ => Side::BOTH
                     .into_iter()
                     .for_each(|side| rows[side].iter().for_each(|row| only[side].push(*row, 0))),
             }
         });
-        self.leftovers.changed.add(&changed)?;
+        let changed = groups.changed().chain(changed).map(Changed::new);
+        self.leftovers.changed.add(changed)?;
         for side in Side::BOTH {
             self.leftovers.only[side].add(&only[side])?;
             keep_most_copied(&mut tally.duplicates[side], self.examples);
         }
         Ok(tally)
+    }
+
+    fn settle_crowd(&self, crowd: Crowd) -> Result<Tally> {
+        let mut kept: [Vec<Row>; 2] = Default::default();
+        let mark = |side: Side, rows: &mut Vec<Row>| {
+            self.leftovers.only[side].add(&rows.drain(..).collect())
+        };
+        let census = crowd.cancel(self.distinct, |side, row| {
+            if kept[side].len() == RUN_ROWS {
+                mark(side, &mut kept[side])?;
+            }
+            kept[side].push(row);
+            Ok(())
+        })?;
+        let mut tally = Tally {
+            same: census.same,
+            ..Tally::default()
+        };
+        let is_pair = census.rows == [census.same + 1; 2];
+        if is_pair {
+            let pair = Changed::new(kept.each_mut().map(|rows| rows.remove(0)));
+            self.leftovers.changed.add([pair])?;
+        }
+        for side in Side::BOTH {
+            mark(side, &mut kept[side])?;
+            self.count_key(side, census.first[side], census.rows[side], &mut tally);
+        }
+        Ok(tally)
+    }
+
+    /// Counts a key that `rows` rows of a side have, if they are several.
+    fn count_key(&self, side: Side, first: Option<Row>, rows: u64, tally: &mut Tally) {
+        if let Some(first) = first.filter(|_| self.is_keyed && rows > 1) {
+            tally.duplicate_keys[side] += 1;
+            tally.duplicates[side].push((first, rows));
+        }
     }
 
     /// Counts a repeated key, and removes the rows that have an identical one on the other side.
@@ -104,10 +145,12 @@ impl Judge<'_> {
             if self.distinct {
                 rows[side].dedup_by_key(|row| row.hash);
             }
-            if self.is_keyed && rows[side].len() > 1 {
-                tally.duplicate_keys[side] += 1;
-                tally.duplicates[side].push((rows[side][0], rows[side].len() as u64));
-            }
+            self.count_key(
+                side,
+                rows[side].first().copied(),
+                rows[side].len() as u64,
+                tally,
+            );
         }
         let [left, right] = rows;
         let (mut read, mut kept) = (0, 0);

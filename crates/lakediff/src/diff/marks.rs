@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::index::Row;
+use super::groups::Row;
 use super::spill::{Buckets, Budget};
 use crate::table::Table;
 use crate::value::Batch;
@@ -50,6 +50,15 @@ impl NewMarks {
     }
 }
 
+impl FromIterator<Row> for NewMarks {
+    fn from_iter<I: IntoIterator<Item = Row>>(rows: I) -> Self {
+        let rows = rows.into_iter();
+        let mut marks = Self::with_capacity(rows.size_hint().1.unwrap_or(0));
+        rows.for_each(|row| marks.push(row, 0));
+        marks
+    }
+}
+
 impl Marks {
     pub fn new(table: &Table, budget: &Budget) -> Self {
         let splits = table.splits().len();
@@ -68,6 +77,12 @@ impl Marks {
         (0..self.splits)
             .map(|split| self.by_split.len(split) as u64)
             .collect()
+    }
+
+    /// The splits that have any.
+    pub fn marked(&self) -> Vec<usize> {
+        let splits = 0..self.splits;
+        splits.filter(|&at| self.by_split.len(at) > 0).collect()
     }
 
     /// The marks of a split, in the order of their rows.

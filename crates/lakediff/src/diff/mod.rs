@@ -1,7 +1,7 @@
 //! Matches the rows of two tables, and explains what is left.
 //!
 //! 1. [`Plan`] pairs the columns and fixes how each is compared.
-//! 2. [`Index`] reads every row once, and keeps a 20-byte record of it.
+//! 2. `Index` reads every row once, and keeps a 20-byte record of it.
 //! 3. Matching cancels identical rows and pairs the rest by key. This settles the row counts.
 //! 4. Only the rows that differ are read again, for the column counts, patterns and examples.
 
@@ -9,7 +9,11 @@ mod align;
 mod cells;
 mod changes;
 pub mod cluster;
+mod crowd;
 mod examples;
+mod feed;
+mod groups;
+mod held;
 mod in_step;
 mod index;
 mod job;
@@ -28,11 +32,11 @@ mod record;
 mod result;
 mod rows;
 mod scan;
+mod spans;
 mod spill;
+mod strips;
 
-pub use index::{Groups, Index, Row};
 pub use job::Job;
-pub use marks::{Mark, Marks, NewMarks, fetch};
 pub use options::{DiffOptions, EXAMPLES};
 pub(crate) use out::inside_table;
 pub use out::{OutFormat, OutOptions, check_no_parts, check_outside};
@@ -43,7 +47,10 @@ pub use rows::Differing;
 pub use spill::{BatchBuckets, Buckets, Budget};
 
 use self::changes::{Changes, Examiner};
+use self::held::Held;
+use self::index::Index;
 use self::leftovers::Leftovers;
+use self::pairs::Position;
 use self::scan::Counts;
 use crate::schema::Matching;
 use crate::table::Table;
@@ -92,7 +99,7 @@ fn check_selection(plan: &Plan, counts: [Counts; 2], options: &DiffOptions) -> R
 
 /// All of a comparison but [its conclusion](Report::conclude).
 fn examine(
-    plan: Plan,
+    mut plan: Plan,
     matching: Matching,
     options: &DiffOptions,
     zone: &Zone,
@@ -104,6 +111,22 @@ fn examine(
     check_selection(&plan, counts, options)?;
     let examples = options.example_count();
     let leftovers = Leftovers::find(&plan, index, examples, &budget, runtime)?;
+    let looked_at = changes::first_look(&plan, &leftovers.changed, hashes_add_up)?;
+    let halves = |side: Side| looked_at.iter().map(move |pair| pair.halves[side]);
+    let [left, right] = Side::BOTH.map(|side| {
+        let splits = halves(side).map(Position::split).collect();
+        examples::candidates(&plan, side, &leftovers.only[side], examples, &splits)
+    });
+    let candidates = [left?, right?];
+    let wanted = Side::BOTH.into_iter().flat_map(|side| {
+        let only = candidates[side].iter();
+        let all = halves(side).chain(only.map(|row| Position::new(row.split, row.row)));
+        all.map(move |at| (side, at.split(), at.row()))
+    });
+    // The search for a likely key reads the same splits, and can do so beside the examples.
+    if plan.key > 0 {
+        plan.held = Arc::new(Held::read(&plan, wanted, &budget, runtime)?);
+    }
 
     let examiner = Examiner {
         plan: &plan,
@@ -113,7 +136,7 @@ fn examine(
         examples,
     };
     let only =
-        |side: Side| examples::only_rows(&plan, side, &leftovers.only[side], examples, runtime);
+        |side: Side| examples::only_rows(&plan, side, candidates[side].clone(), examples, runtime);
     let explain = || match plan.key {
         0 => Ok((
             examiner.examine(&leftovers.changed)?,

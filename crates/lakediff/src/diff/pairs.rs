@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::index::Row;
+use super::groups::Row;
 use super::marks::{Marks, NewMarks};
 use super::plan::Plan;
 use super::spill::Budget;
@@ -34,6 +34,13 @@ pub struct Extent {
     pub last: u32,
 }
 
+impl Extent {
+    #[inline]
+    fn add(&mut self, rows: u64, last: u32) {
+        (self.rows, self.last) = (self.rows + rows, self.last.max(last));
+    }
+}
+
 impl Position {
     #[inline]
     pub fn new(split: u32, row: u32) -> Self {
@@ -53,7 +60,7 @@ impl Position {
 
 impl Changed {
     #[inline]
-    pub fn new(left: Row, right: Row) -> Self {
+    pub fn new([left, right]: [Row; 2]) -> Self {
         Self {
             halves: [left, right].map(|half| Position::new(half.split, half.row)),
             gap: left.hash.wrapping_sub(right.hash),
@@ -70,30 +77,30 @@ impl Pairs {
         }
     }
 
-    pub fn add(&self, pairs: &[Changed]) -> Result<()> {
-        let mut marks = NewMarks::with_capacity(pairs.len());
-        for &Changed {
-            halves: [left, right],
-            gap,
-        } in pairs
-        {
-            marks.push(
-                Row {
-                    hash: gap,
-                    split: right.split() as u32,
-                    row: right.row(),
-                },
-                left.0,
-            );
-        }
+    pub fn add(&self, pairs: impl IntoIterator<Item = Changed>) -> Result<()> {
+        let pairs = pairs.into_iter();
+        let mut marks = NewMarks::with_capacity(pairs.size_hint().1.unwrap_or(0));
+        // Pairs mostly come in the order of their left halves.
+        let (mut stretches, mut split, mut stretch) = (Vec::new(), 0, Extent::default());
+        pairs.for_each(|Changed { halves, gap }| {
+            let [left, right] = halves;
+            let half = Row {
+                hash: gap,
+                split: right.split() as u32,
+                row: right.row(),
+            };
+            marks.push(half, left.0);
+            if left.split() != split {
+                stretches.push((split, std::mem::take(&mut stretch)));
+                split = left.split();
+            }
+            stretch.add(1, left.row());
+        });
+        stretches.push((split, stretch));
         self.right.add(&marks)?;
         let mut extents = self.left.lock().expect("no panic under this lock");
-        for left in pairs.iter().map(|pair| pair.halves[0]) {
-            let extent = &mut extents[left.split()];
-            *extent = Extent {
-                rows: extent.rows + 1,
-                last: extent.last.max(left.row()),
-            };
+        for (split, stretch) in stretches.into_iter().filter(|(_, it)| it.rows > 0) {
+            extents[split].add(stretch.rows, stretch.last);
         }
         Ok(())
     }

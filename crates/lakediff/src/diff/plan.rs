@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::DiffOptions;
+use super::held::Held;
 use super::json::mixed_against_strings;
 use crate::schema::{Matching, match_keyed};
 use crate::table::Table;
@@ -36,6 +37,7 @@ pub struct Plan {
     pub cheap_bytes: u64,
     /// Some rows of the left table, where `tables` hold only those that differ.
     pub ordinary: Option<Arc<Table>>,
+    pub(super) held: Arc<Held>,
 }
 
 impl Plan {
@@ -124,6 +126,7 @@ impl Plan {
                 explains: !options.no_explain,
                 cheap_bytes: (runtime.memory() / 64).min(4 << 20),
                 ordinary: None,
+                held: Arc::default(),
             },
             matching,
         ))

@@ -1,17 +1,15 @@
 //! The one pass over every row: each split in, its records out.
 
 use std::collections::{HashMap, VecDeque};
-use std::ops::Range;
 
+use super::feed::Feeder;
 use super::in_step::{Run, Twins, take_twins};
 use super::plan::Plan;
-use super::record::{Input, PARTITIONS, Record, Recorder};
+use super::record::{PARTITIONS, Record};
+use super::spans::Spans;
 use super::spill::{Buckets, Budget};
-use crate::value::{Batch, Batches, Side};
-use crate::{Context, Result, Runtime};
-
-/// The records that are sorted into partitions at a time. They fit the processor's cache.
-const RUN_ROWS: usize = 1 << 16;
+use crate::value::{Batch, Side};
+use crate::{Result, Runtime};
 
 /// The pairs of splits that each thread has to get, for reading in pairs to leave no thread idle.
 const PAIRS_PER_THREAD: usize = 8;
@@ -45,56 +43,6 @@ impl Counts {
     }
 }
 
-/// Runs of compared columns that lie side by side in both tables, each read as one value.
-///
-/// Text that is compared as written need not be taken apart into cells: two lines of one dialect
-/// hold the same cells when they are the same bytes.
-pub struct Spans(Vec<Range<usize>>);
-
-impl Spans {
-    /// The spans, as ranges of the plan's columns, if the tables can be read this way.
-    pub fn of(plan: &Plan) -> Option<Self> {
-        let [left, right] = plan.tables.each_ref().map(|table| table.joined_dialect());
-        if left? != right? || !plan.columns.iter().all(|column| column.form.is_verbatim()) {
-            return None;
-        }
-        let follows = |at: usize| {
-            let [before, column] = [at - 1, at].map(|at| plan.columns[at].position);
-            let is_stored =
-                |side: Side| column[side] < plan.tables[side].schema().data_fields().len();
-            at != plan.key
-                && Side::BOTH
-                    .into_iter()
-                    .all(|side| column[side] == before[side] + 1 && is_stored(side))
-        };
-        let all = plan.all();
-        Some(Self(
-            all.chunk_by(|_, &at| follows(at))
-                .map(|run| run[0]..run[0] + run.len())
-                .collect(),
-        ))
-    }
-
-    fn read<'a>(
-        &self,
-        plan: &'a Plan,
-        side: Side,
-        split: usize,
-    ) -> Result<(Vec<Input<'a>>, Batches<'a>)> {
-        let inputs = plan.inputs();
-        let stored = |span: &Range<usize>| {
-            let first = plan.columns[span.start].position[side];
-            first..first + span.len()
-        };
-        let batches =
-            plan.tables[side].read_joined(split, &self.0.iter().map(stored).collect::<Vec<_>>())?;
-        Ok((
-            self.0.iter().map(|span| inputs[span.start]).collect(),
-            batches,
-        ))
-    }
-}
-
 /// The records of two tables, by partition. Each is tagged with its step.
 pub struct Records {
     /// The splits that were read together: one of each side, or one alone.
@@ -120,8 +68,15 @@ pub fn scan(
         cancelled: 0,
         counts: Default::default(),
     };
+    let feeder = Feeder {
+        plan,
+        spans,
+        budget,
+        runtime,
+        threads: runtime.threads().div_ceil(records.steps.len().max(1)),
+    };
     let by_step = runtime.each("reading", records.steps.len(), |step| {
-        scan_step(plan, spans, &records, step, runtime)
+        scan_step(&feeder, &records, step)
     })?;
     for (counts, cancelled) in by_step {
         Side::BOTH
@@ -163,51 +118,20 @@ fn steps(plan: &Plan, threads: usize) -> Vec<[Option<usize>; 2]> {
     steps
 }
 
-fn scan_step(
-    plan: &Plan,
-    spans: Option<&Spans>,
-    records: &Records,
-    step: usize,
-    runtime: &Runtime,
-) -> Result<([Counts; 2], u64)> {
-    let open = |side: Side, split| -> Result<_> {
-        let (inputs, batches) = match spans {
-            Some(spans) => spans.read(plan, side, split)?,
-            None => (
-                plan.inputs(),
-                plan.tables[side].read(split, &plan.positions(side, &plan.all()), None)?,
-            ),
-        };
-        Ok((Recorder::new(plan, side, inputs), batches))
-    };
-    let [left, right] = Side::BOTH.map(|side| {
-        records.steps[step][side]
-            .map(|split| open(side, split))
-            .transpose()
-    });
-    let mut readers = [left?, right?];
-    let (mut counts, mut cancelled) = ([Counts::default(); 2], 0);
+fn scan_step(feeder: &Feeder, records: &Records, step: usize) -> Result<([Counts; 2], u64)> {
+    let open = |side: Side| records.steps[step][side].map(|split| feeder.open(side, split));
+    let [left, right] = Side::BOTH.map(|side| open(side).transpose());
+    let mut feeds = [left?, right?];
+    let (mut cancelled, mut has_more) = (0, true);
     let (mut runs, mut twins) = ([Run::default(), Run::default()], Run::default());
-    while readers.iter().any(Option::is_some) {
-        for side in Side::BOTH {
-            let run = &mut runs[side];
-            while let Some((recorder, batches)) = readers[side]
-                .as_mut()
-                .filter(|_| run.records.len() < RUN_ROWS)
-            {
-                runtime.check()?;
-                let Some(batch) = batches.next().transpose()? else {
-                    readers[side] = None;
-                    break;
-                };
-                counts[side].add_batch(&batch);
-                recorder
-                    .record(&batch, &mut run.records, &mut run.partitions)
-                    .at(plan.tables[side].name())?;
+    while std::mem::take(&mut has_more) {
+        for (feed, run) in feeds.iter_mut().zip(&mut runs) {
+            if let Some(feed) = feed {
+                has_more |= feed.fill(run)?;
             }
         }
         take_twins(&mut runs, &mut twins);
-        match plan.key > 0 || plan.distinct {
+        match feeder.plan.key > 0 || feeder.plan.distinct {
             true => records
                 .twins
                 .push(step as u32, &twins.records, &twins.partitions)?,
@@ -219,5 +143,6 @@ fn scan_step(
             run.truncate(0);
         }
     }
+    let counts = feeds.map(|feed| feed.map(|feed| feed.counts).unwrap_or_default());
     Ok((counts, cancelled))
 }

@@ -46,6 +46,11 @@ pub trait FileReader: Send + Sync {
         rows: Option<&'a [u32]>,
     ) -> Result<Batches<'a>>;
 
+    /// Whether reading some columns costs nothing for the others.
+    fn is_columnar(&self) -> bool {
+        false
+    }
+
     /// What the report should say about how the file was read, such as skipped title lines.
     fn notes(&self) -> Vec<String> {
         Vec::new()

@@ -138,6 +138,13 @@ pub struct DataFile {
     positions: Arc<[Option<usize>]>,
 }
 
+impl Split {
+    /// The most rows that a read gives, where that is known without reading.
+    pub fn stored_row_count(&self) -> Option<u64> {
+        self.stored_rows.as_ref().map(|rows| rows.end - rows.start)
+    }
+}
+
 impl DataFile {
     /// Where it is stored. The rows of a stream are not.
     pub fn file(&self) -> Option<&File> {

@@ -131,13 +131,16 @@ impl Table {
         Ok(self.reading(split, batches, origins, spans.len(), None))
     }
 
+    /// Whether reading some columns of a split costs nothing for the others.
+    pub fn is_columnar(&self, split: usize) -> bool {
+        self.reader(&self.splits[split]).1.is_columnar()
+    }
+
     /// Looks at the filter's columns alone, up to the first row that passes. Rows that match often
     /// lie together, and then the other columns of most splits are never fetched or decoded.
     fn is_ruled_out(&self, split: usize, width: usize) -> Result<bool> {
-        // Text, whose rows are not counted beforehand, is taken apart whole for any column.
-        let is_columnar = self.splits[split].stored_rows.is_some();
         match &self.filter {
-            Some(filter) if is_columnar && width > 2 * filter.columns.len() => {
+            Some(filter) if self.is_columnar(split) && width > 2 * filter.columns.len() => {
                 Ok(self.read(split, &[], None)?.next().transpose()?.is_none())
             }
             _ => Ok(false),
@@ -152,7 +155,7 @@ impl Table {
         width: usize,
         rows: Option<&[u32]>,
     ) -> Batches<'a> {
-        let stored = split.stored_rows.as_ref().map(|rows| rows.end - rows.start);
+        let stored = split.stored_row_count();
         let mut reading = Some(Reading {
             table: self,
             split,

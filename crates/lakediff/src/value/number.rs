@@ -4,7 +4,8 @@
 
 use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
-use arrow_array::types::Decimal128Type;
+use arrow_array::types::{Decimal128Type, Float64Type, Int64Type};
+use arrow_buffer::NullBuffer;
 
 use super::{Type, Value, Zone, civil};
 
@@ -14,6 +15,53 @@ pub enum Number {
     /// Units, and the decimal places that they have.
     Exact(i128, u32),
     Float(f64),
+}
+
+/// The numbers of a plain column of a usual type, read without a [`Value`] between.
+pub struct Numbers<'a> {
+    nulls: Option<&'a NullBuffer>,
+    cells: Cells<'a>,
+}
+
+enum Cells<'a> {
+    Decimals(&'a [i128], u32),
+    Integers(&'a [i64]),
+    Doubles(&'a [f64]),
+}
+
+const POWERS: [f64; 19] = {
+    let (mut powers, mut places) = ([1.0; 19], 1);
+    while places < powers.len() {
+        powers[places] = powers[places - 1] * 10.0;
+        places += 1;
+    }
+    powers
+};
+
+impl<'a> Numbers<'a> {
+    pub fn of(array: &'a ArrayRef, ty: &Type) -> Option<Self> {
+        let cells = match *ty {
+            Type::Decimal { scale, .. } => Cells::Decimals(
+                array.as_primitive_opt::<Decimal128Type>()?.values(),
+                scale.into(),
+            ),
+            Type::BigInt => Cells::Integers(array.as_primitive_opt::<Int64Type>()?.values()),
+            Type::Double => Cells::Doubles(array.as_primitive_opt::<Float64Type>()?.values()),
+            _ => return None,
+        };
+        let nulls = array.nulls();
+        Some(Self { nulls, cells })
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> Option<Number> {
+        let is_valid = self.nulls.is_none_or(|nulls| nulls.is_valid(row));
+        is_valid.then(|| match self.cells {
+            Cells::Decimals(units, scale) => Number::Exact(units[row], scale),
+            Cells::Integers(integers) => Number::Exact(integers[row].into(), 0),
+            Cells::Doubles(doubles) => Number::Float(doubles[row]),
+        })
+    }
 }
 
 impl Number {
@@ -46,20 +94,6 @@ impl Number {
         }
     }
 
-    /// The number in each of some `rows` of a plain column.
-    pub fn all(array: &ArrayRef, ty: &Type, rows: &[usize]) -> Vec<Option<Self>> {
-        match (ty, array.as_primitive_opt::<Decimal128Type>()) {
-            (Type::Decimal { scale, .. }, Some(decimals)) if array.null_count() == 0 => rows
-                .iter()
-                .map(|&row| Some(Self::Exact(decimals.value(row), (*scale).into())))
-                .collect(),
-            _ => rows
-                .iter()
-                .map(|&row| Self::of(&Value::at(array, ty, row), ty))
-                .collect(),
-        }
-    }
-
     /// The nanoseconds in a date, a time or a span.
     pub fn nanos(value: &Value) -> Option<i128> {
         match *value {
@@ -71,8 +105,13 @@ impl Number {
     }
 
     /// The nearest double, within a few units in the last place.
+    #[inline]
     pub fn approximate(self) -> f64 {
         match self {
+            // The processor converts 64 bits itself, and these powers are exact.
+            Self::Exact(units, scale @ ..19) if let Ok(units) = i64::try_from(units) => {
+                units as f64 / POWERS[scale as usize]
+            }
             Self::Exact(units, scale) => units as f64 / 10f64.powi(scale as i32),
             Self::Float(value) => value,
         }
@@ -115,6 +154,7 @@ impl Number {
     }
 
     /// Whether two numbers are at most `limit` apart. NaN and the infinities are near nothing.
+    #[inline]
     pub fn is_within(self, other: Self, limit: Self) -> bool {
         let [a, b, most] = [self, other, limit].map(Self::approximate);
         let gap = (a - b).abs();

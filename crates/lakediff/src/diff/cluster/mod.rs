@@ -29,8 +29,9 @@ pub use self::driver::Driver;
 pub use self::findings::Findings;
 pub use self::sieve::Sieve;
 use super::DiffOptions;
+use super::in_step::Run;
 use super::plan::Plan;
-use super::record::{Record, Recorder};
+use super::record::{Hashes, Record, Recorder};
 use crate::schema::Matching;
 use crate::table::{Shape, Table};
 use crate::value::{Batch, Inference, Pair, Side, Zone, find_name};
@@ -138,19 +139,19 @@ impl Worker {
         mut visit: impl FnMut(usize, Batch, &[Record]) -> Result<()>,
     ) -> Result<()> {
         let positions = self.positions_in(side, piece, whole)?;
-        let mut recorder = Recorder::new(&self.plan, side, self.plan.inputs());
-        let (mut records, mut partitions) = (Vec::new(), Vec::new());
+        let mut recorder = Recorder::new(&self.plan, side, self.plan.inputs(self.plan.all()));
+        let (mut hashes, mut run) = (Hashes::default(), Run::default());
         for split in 0..piece.splits().len() {
             for batch in piece.read(split, &positions, None)? {
                 let batch = batch?;
                 let mut compared = batch.clone();
                 let width = self.plan.columns.len();
                 compared.flaws.retain(|flaw| flaw.column < Some(width));
-                records.clear();
-                partitions.clear();
-                let recorded = recorder.record(&compared, &mut records, &mut partitions);
-                recorded.at(piece.name())?;
-                visit(split, batch, &records)?;
+                hashes.clear();
+                run.truncate(0);
+                recorder.hash(&compared, &mut hashes).at(piece.name())?;
+                hashes.record(0..batch.rows, &mut run);
+                visit(split, batch, &run.records)?;
             }
         }
         Ok(())

@@ -145,9 +145,15 @@ impl Guess {
 
     /// The number of cells that it holds for.
     pub fn count(&self, values: &Values) -> u64 {
-        (0..values.rows.len())
-            .filter(|&cell| self.holds(values, cell))
-            .count() as u64
+        let cells = 0..values.rows.len();
+        let count = match *self {
+            // The commonest guess about millions of cells gets a loop without the choice in it.
+            Self::Offset(units, places) => cells
+                .filter(|&cell| Self::Offset(units, places).holds(values, cell))
+                .count(),
+            _ => cells.filter(|&cell| self.holds(values, cell)).count(),
+        };
+        count as u64
     }
 
     /// The fewest values that it has to hold for. Any two numbers are some offset apart.
@@ -164,7 +170,7 @@ impl Guess {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn holds(&self, values: &Values, cell: usize) -> bool {
         let strings = |test: &dyn Fn(&str, &str) -> bool| {
             values

@@ -8,7 +8,7 @@ use arrow_array::cast::AsArray;
 use crate::Result;
 use crate::diff::align::Aligned;
 use crate::diff::plan::Plan;
-use crate::value::{Clock, Form, Number, Side, Type, Value, Zone};
+use crate::value::{Clock, Form, Number, Numbers, Side, Type, Value, Zone};
 
 /// Both sides of some changed cells of a column. A cell goes by its place in `rows`.
 pub struct Values<'a> {
@@ -21,6 +21,8 @@ pub struct Values<'a> {
     pub rows: &'a [usize],
     /// The column in its comparison form, if that is a time: there both sides are on one clock.
     as_times: Option<[ArrayRef; 2]>,
+    direct: [Option<Numbers<'a>>; 2],
+    /// The numbers of the cells, where they cannot be read directly.
     numbers: OnceCell<[Vec<Option<Number>>; 2]>,
     times: OnceCell<[Vec<Option<i128>>; 2]>,
 }
@@ -48,6 +50,8 @@ impl<'a> Values<'a> {
             at,
             rows,
             as_times,
+            direct: Side::BOTH
+                .map(|side| Numbers::of(&pairs.sides[side].columns[at], form.stored(side))),
             numbers: OnceCell::new(),
             times: OnceCell::new(),
         })
@@ -78,11 +82,23 @@ impl<'a> Values<'a> {
     }
 
     /// Both values, if they are numbers or text that spells one.
-    #[inline]
+    #[inline(always)]
     pub fn numbers(&self, cell: usize) -> Option<[Number; 2]> {
-        let [left, right] = self.numbers.get_or_init(|| {
-            Side::BOTH.map(|side| Number::all(self.array(side), &self.untyped(side), self.rows))
-        });
+        match &self.direct {
+            [Some(left), Some(right)] => {
+                Some([left.get(self.rows[cell])?, right.get(self.rows[cell])?])
+            }
+            _ => self.listed_numbers(cell),
+        }
+    }
+
+    fn listed_numbers(&self, cell: usize) -> Option<[Number; 2]> {
+        let all = |side: Side| {
+            let ty = self.untyped(side);
+            let number = |&row| Number::of(&Value::at(self.array(side), &ty, row), &ty);
+            self.rows.iter().map(number).collect()
+        };
+        let [left, right] = self.numbers.get_or_init(|| Side::BOTH.map(all));
         Some([left[cell]?, right[cell]?])
     }
 

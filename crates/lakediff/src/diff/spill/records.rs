@@ -80,12 +80,24 @@ impl<T: Pod> Buckets<T> {
 
     /// Passes a bucket's records to `visit`, some at a time, with their tag and in no fixed order.
     pub fn visit(&self, bucket: usize, mut visit: impl FnMut(u32, &[T])) -> Result<()> {
+        self.try_visit(bucket, |tag, records| {
+            visit(tag, records);
+            Ok(())
+        })
+    }
+
+    /// Like [`visit`](Self::visit), up to the first error.
+    pub fn try_visit(
+        &self,
+        bucket: usize,
+        mut visit: impl FnMut(u32, &[T]) -> Result<()>,
+    ) -> Result<()> {
         let pieces = self.pieces()[bucket].clone();
         let mut buffer: Vec<T> = Vec::new();
         for Piece { run, rows } in pieces {
             match &run.place {
                 Place::Memory { records, .. } => {
-                    visit(run.tag, &records[rows.start as usize..rows.end as usize])
+                    visit(run.tag, &records[rows.start as usize..rows.end as usize])?
                 }
                 Place::Disk { offset } => {
                     buffer.resize(rows.len(), T::zeroed());
@@ -95,7 +107,7 @@ impl<T: Pod> Buckets<T> {
                         start,
                         bytemuck::cast_slice_mut(&mut buffer),
                     )?;
-                    visit(run.tag, &buffer);
+                    visit(run.tag, &buffer)?;
                 }
             }
         }

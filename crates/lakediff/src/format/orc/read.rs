@@ -45,6 +45,10 @@ impl FileReader for Reader {
         &self.schema
     }
 
+    fn is_columnar(&self) -> bool {
+        true
+    }
+
     fn write_options(&self) -> Option<WriteOptions> {
         // Whatever reads the codecs that are not written here also reads zlib.
         let codec = self.metadata.compression().unwrap_or(Compression::Zlib);

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 
 /// One of the two tables in a comparison. It indexes a `[left, right]` pair.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
 )]
 pub enum Side {
     Left,

@@ -9,8 +9,7 @@ use super::digest::Digest;
 use super::form::{Form, Shape, Side};
 use super::hasher::Hasher;
 use crate::Result;
-use crate::value::Number;
-use crate::value::Value;
+use crate::value::{Number, Numbers, Value};
 
 /// A row of the left array, a row of the right one, and the outer row that they are part of.
 #[derive(Clone, Copy)]
@@ -20,18 +19,25 @@ struct Cells {
 }
 
 /// An item's size, if it has one, and then its digest.
-type Rank = (Option<f64>, Digest<2>);
+type Rank = (Option<f64>, Digest<1>);
 
 impl Form {
-    /// For each row of two plain columns of one length, whether the cells differ.
-    pub fn differences(&self, arrays: [&ArrayRef; 2]) -> Result<Vec<bool>> {
-        let mut differs = vec![false; arrays[0].len()];
-        let cells = (0..differs.len()).map(|row| Cells {
-            at: [row, row],
-            owner: row,
-        });
-        self.mark(arrays, cells, &mut differs)?;
-        Ok(differs)
+    /// For each row of two plain columns of one length: whether the cells differ, and the digest
+    /// of the left one less that of the right.
+    pub fn compare(&self, arrays: [&ArrayRef; 2]) -> Result<(Vec<bool>, Vec<Digest<1>>)> {
+        let [mut gaps, right] = self.digests(arrays)?;
+        let digests = gaps.iter_mut().zip(right);
+        digests.for_each(|(left, right)| *left = *left - right);
+        let mut differs: Vec<bool> = gaps.iter().map(|gap| *gap != Digest::ZERO).collect();
+        if self.is_tolerant() {
+            let unequal = (0..differs.len()).filter(|&row| std::mem::take(&mut differs[row]));
+            let cells = unequal.map(|row| Cells {
+                at: [row, row],
+                owner: row,
+            });
+            self.mark_beyond_tolerance(arrays, cells.collect(), &mut differs)?;
+        }
+        Ok((differs, gaps))
     }
 
     fn is_tolerant(&self) -> bool {
@@ -44,7 +50,7 @@ impl Form {
         }
     }
 
-    fn digests(&self, arrays: [&ArrayRef; 2]) -> Result<[Vec<Digest<2>>; 2]> {
+    fn digests(&self, arrays: [&ArrayRef; 2]) -> Result<[Vec<Digest<1>>; 2]> {
         let [left, right] = Side::BOTH.map(|side| Hasher::new(side).digests(self, arrays[side]));
         Ok([left?, right?])
     }
@@ -76,9 +82,15 @@ impl Form {
         ];
         let arrays = converted.each_ref();
         if matches!(self.shape, Shape::Flat) {
-            cells
-                .iter()
-                .for_each(|cells| differs[cells.owner] |= !self.is_near(stored, arrays, cells.at));
+            let direct = Side::BOTH.map(|side| Numbers::of(arrays[side], &self.compared[side]));
+            for cells in cells {
+                let number = |side: Side| {
+                    let row = cells.at[side];
+                    let direct = direct[side].as_ref().and_then(|numbers| numbers.get(row));
+                    direct.or_else(|| self.size(side, stored[side], arrays[side], row))
+                };
+                differs[cells.owner] |= !self.is_near([number(Side::Left), number(Side::Right)]);
+            }
             return Ok(());
         }
         cells.retain(|cells| {
@@ -135,7 +147,7 @@ impl Form {
     fn ranks(&self, arrays: [&ArrayRef; 2]) -> Result<[Vec<Rank>; 2]> {
         let digests = self.digests(arrays)?;
         Ok(Side::BOTH.map(|side| {
-            let rank = |(row, digest): (usize, &Digest<2>)| {
+            let rank = |(row, digest): (usize, &Digest<1>)| {
                 let value = Value::at(arrays[side], &self.stored[side], row);
                 let size = Number::of(&value, &self.stored[side]).map(Number::approximate);
                 let size = size.or(Number::nanos(&value).map(|nanos| nanos as f64));
@@ -145,21 +157,27 @@ impl Form {
         }))
     }
 
-    fn is_near(&self, stored: [&ArrayRef; 2], converted: [&ArrayRef; 2], at: [usize; 2]) -> bool {
-        let number = |side: Side| {
-            let value = Value::at(converted[side], &self.compared[side], at[side]);
-            match value {
-                // A stray may still be near: 1.004 is no decimal(9,2), but it is within 0.01 of one.
-                Value::Null => Number::of(
-                    &Value::at(stored[side], &self.stored[side], at[side]),
-                    &self.stored[side],
-                ),
-                _ => Number::nanos(&value)
-                    .map(|nanos| Number::Exact(nanos, 0))
-                    .or(Number::of(&value, &self.compared[side])),
-            }
-        };
-        let [Some(left), Some(right)] = Side::BOTH.map(number) else {
+    /// The number in a cell, or its time in nanoseconds.
+    fn size(
+        &self,
+        side: Side,
+        stored: &ArrayRef,
+        converted: &ArrayRef,
+        row: usize,
+    ) -> Option<Number> {
+        let (stored_as, compared_as) = (&self.stored[side], &self.compared[side]);
+        match Value::at(converted, compared_as, row) {
+            // A stray may still be near: 1.004 is no decimal(9,2), but it is within 0.01 of one.
+            Value::Null => Number::of(&Value::at(stored, stored_as, row), stored_as),
+            value => Number::nanos(&value)
+                .map(|nanos| Number::Exact(nanos, 0))
+                .or(Number::of(&value, compared_as)),
+        }
+    }
+
+    #[inline]
+    fn is_near(&self, sizes: [Option<Number>; 2]) -> bool {
+        let [Some(left), Some(right)] = sizes else {
             return false;
         };
         let relative = self.rules.relative.map(|share| share.share_of(left, right));

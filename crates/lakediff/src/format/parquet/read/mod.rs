@@ -96,6 +96,10 @@ impl FileReader for Reader {
         self.metadata.row_groups().iter().map(size).collect()
     }
 
+    fn is_columnar(&self) -> bool {
+        true
+    }
+
     fn write_options(&self) -> Option<WriteOptions> {
         let chunk = self
             .metadata
