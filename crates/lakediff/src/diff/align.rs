@@ -3,6 +3,8 @@
 //! The right halves are read split by split, and sent to buckets by where their left halves are. A
 //! bucket is then put in the left table's order, and the left halves are read to meet it.
 
+use std::mem::take;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::UInt64Type;
 use arrow_array::{ArrayRef, UInt32Array, UInt64Array};
@@ -18,6 +20,8 @@ use crate::{Result, Runtime};
 
 /// The most rows that are sorted into buckets at a time, and that a bucket takes from several splits.
 const RUN_ROWS: u64 = 1 << 17;
+/// The rows that a run should have for each bucket. The smaller a run, the faster it is sorted.
+const PIECE_ROWS: u64 = 128;
 /// The buckets for each thread where pairs are few, so that the threads finish together.
 const BUCKETS_PER_THREAD: u64 = 8;
 
@@ -57,10 +61,12 @@ impl Aligned {
 }
 
 /// Reads the plan's `columns` of `pairs`, and hands them to `visit` a batch at a time, on all threads.
+///
+/// The left halves also get `more` columns after those, in any form.
 pub fn align(
     plan: &Plan,
     pairs: &Pairs,
-    columns: &[usize],
+    [columns, more]: [&[usize]; 2],
     budget: &Budget,
     runtime: &Runtime,
     visit: impl Fn(Aligned) -> Result<()> + Sync,
@@ -74,7 +80,11 @@ pub fn align(
     );
     let aligner = Aligner {
         plan,
-        packers: Side::BOTH.map(|side| Packer::new(plan, side, columns)),
+        packers: [
+            Packer::new(plan, Side::Left, &[columns, more].concat()),
+            Packer::new(plan, Side::Right, columns),
+        ],
+        run_rows: (PIECE_ROWS * layout.buckets as u64).min(RUN_ROWS) as usize,
         store: BatchBuckets::new(layout.buckets, budget),
         run_bytes: (budget.per_thread() / 4) as usize,
         layout,
@@ -133,6 +143,7 @@ struct Aligner<'a> {
     layout: Layout,
     /// Right halves: the three columns of [`Aligned::places`], then the packed values.
     store: BatchBuckets,
+    run_rows: usize,
     run_bytes: usize,
     runtime: &'a Runtime,
 }
@@ -158,9 +169,9 @@ impl Aligner<'_> {
                     .sum::<usize>();
                 batches.push(packed);
                 buckets.extend(pairs.iter().map(|pair| self.layout.bucket(pair.halves[0])));
-                if buckets.len() as u64 >= RUN_ROWS || bytes >= self.run_bytes {
+                if buckets.len() >= self.run_rows || bytes >= self.run_bytes {
                     self.store
-                        .push(&std::mem::take(&mut batches), &std::mem::take(&mut buckets))?;
+                        .push(&take(&mut batches), &take(&mut buckets))?;
                     bytes = 0;
                 }
                 Ok(())
@@ -175,7 +186,8 @@ impl Aligner<'_> {
         let positions = right[0].as_primitive::<UInt64Type>().values();
         let order = left_order(positions);
         let mut unmet = order.as_slice();
-        let mut hand_over = |left: &[Vec<ArrayRef>], rows: usize| {
+        let mut hand_over = |left: Batch| {
+            let rows = left.rows;
             let taken = UInt32Array::from(
                 unmet
                     .split_off(..rows)
@@ -186,7 +198,7 @@ impl Aligner<'_> {
             let (places, values) = right.split_at(3);
             visit(Aligned {
                 sides: [
-                    self.packers[0].unpack(left, rows)?,
+                    left,
                     self.packers[1].unpack(&[values.to_vec()], rows)?,
                 ],
                 places: places
@@ -196,6 +208,7 @@ impl Aligner<'_> {
             })
         };
         let packer = &self.packers[Side::Left];
+        let shared = self.packers[Side::Right].positions().len();
         let sorted: Vec<Position> = order
             .iter()
             .map(|&at| Position(positions[at as usize]))
@@ -210,17 +223,20 @@ impl Aligner<'_> {
                 &rows,
                 |batch| {
                     self.runtime.check()?;
+                    if batch.rows >= BATCH_ROWS / 2 && held == 0 {
+                        return hand_over(packer.with_plain(batch, shared)?);
+                    }
                     left.push(packer.pack(&batch)?);
                     held += batch.rows;
                     match held >= BATCH_ROWS / 2 {
-                        true => hand_over(&std::mem::take(&mut left), std::mem::take(&mut held)),
+                        true => hand_over(packer.unpack(&take(&mut left), take(&mut held))?),
                         false => Ok(()),
                     }
                 },
             )?;
         }
         if held > 0 {
-            hand_over(&left, held)
+            hand_over(packer.unpack(&left, held)?)
         } else {
             Ok(())
         }

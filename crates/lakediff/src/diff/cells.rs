@@ -1,10 +1,9 @@
 //! Tells which cells of changed pairs differ.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::align::Aligned;
 use super::plan::Plan;
-use super::record::ROW_BITS;
 use crate::value::{Digest, Hasher, Side};
 use crate::{Context, Result};
 
@@ -25,23 +24,25 @@ impl Plan {
 
     /// Compares pairs that hold these `columns`.
     pub fn differences(&self, pairs: &Aligned, columns: &[usize]) -> Result<Differences> {
-        Ok(self.differences_and_gaps(pairs, columns)?.0)
+        Ok(self.differences_and_gaps(pairs, columns, &BTreeSet::new())?.0)
     }
 
-    /// Also gives what those columns add to each pair's gap.
+    /// Also gives what those columns add to each pair's gap, unless they are `counted`.
     pub fn differences_and_gaps(
         &self,
         pairs: &Aligned,
         columns: &[usize],
+        counted: &BTreeSet<usize>,
     ) -> Result<(Differences, Vec<Digest<1>>)> {
         let mut differences = vec![Vec::new(); self.columns.len() + 1];
+        let is_in_gap = |column: usize| column >= self.key && !counted.contains(&column);
         let mut gaps = vec![Digest::ZERO; pairs.len()];
         for (at, &column) in columns.iter().enumerate() {
             let arrays = pairs.sides.each_ref().map(|batch| &batch.columns[at]);
             let compared = self.columns[column].form.compare(arrays);
             let (differs, own) = compared.at(format_args!("column `{}`", self.name(column)))?;
             differences[column] = differs;
-            if column >= self.key {
+            if is_in_gap(column) {
                 gaps.iter_mut().zip(own).for_each(|(sum, own)| *sum += own);
             }
         }
@@ -59,7 +60,7 @@ impl Plan {
         for ((column, pair), raw) in flaws.into_iter().filter(|(_, [left, right])| left != right) {
             differences[column].resize(pairs.len(), false);
             differences[column][pair] = true;
-            if column >= self.key {
+            if is_in_gap(column) {
                 let form = self.columns.get(column).map(|column| &column.form);
                 let term =
                     |raw: Option<&[u8]>| raw.map_or(Digest::ZERO, |it| Hasher::flaw(form, it));
@@ -68,15 +69,6 @@ impl Plan {
         }
         Ok((differences, gaps))
     }
-}
-
-/// The pairs whose hashes in the scan differ by more than `gaps`.
-///
-/// Cells' hashes add up to their row's, so these are the pairs in which another column differs.
-pub fn unexplained_by(gaps: &[Digest<1>], pairs: &Aligned) -> Vec<usize> {
-    let both = gaps.iter().zip(pairs.gaps()).enumerate();
-    both.filter_map(|(at, (found, gap))| ((found.0[0] ^ gap) & ROW_BITS != 0).then_some(at))
-        .collect()
 }
 
 /// Whether an entry of [`Differences`] marks this pair.

@@ -3,7 +3,7 @@
 //! Changes are scattered, so reading them again decompresses nearly every page of each column that
 //! is asked for. A sample of pairs, read whole, names the *suspect* columns. Only those are then
 //! read for all pairs, and the hashes prove that nothing else differs. The pairs for which they do
-//! not go round again.
+//! not go round again, for other columns.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Mutex;
@@ -11,12 +11,13 @@ use std::sync::Mutex;
 use foldhash::fast::FixedState;
 
 use super::align::{Aligned, align};
-use super::cells::{Differences, differs, unexplained_by};
+use super::cells::{Differences, differs};
 use super::examples::ChangedExamples;
 use super::marks::changed_meanwhile;
-use super::pairs::{Changed, Pairs};
+use super::pairs::{Changed, DIFFERS, Pairs};
 use super::pattern::Clues;
 use super::plan::Plan;
+use super::record::ROW_BITS;
 use super::result::ColumnReport;
 use super::spill::Budget;
 use crate::value::{Hasher, Side};
@@ -82,6 +83,16 @@ impl Changes {
     }
 }
 
+/// One reading of the pairs that are not yet explained.
+struct Round<'a> {
+    /// The columns that it reads.
+    columns: &'a [usize],
+    /// The entries of [`Differences`] that earlier rounds have counted.
+    counted: &'a BTreeSet<usize>,
+    /// For the pairs that differ in yet another column.
+    unexplained: &'a Pairs,
+}
+
 /// The work of examining changed pairs.
 pub struct Examiner<'a> {
     pub plan: &'a Plan,
@@ -96,7 +107,7 @@ impl Examiner<'_> {
     /// Counts, explains and gives examples of the differences in each column.
     pub fn examine(&self, pairs: &Pairs) -> Result<Changes> {
         let changes = Mutex::new(Changes::new(self.plan, self.examples, pairs.count()));
-        let mut left_over = None;
+        let (mut left_over, mut counted) = (None, BTreeSet::new());
         for round in 0..=ROUNDS {
             let pairs = left_over.as_ref().unwrap_or(pairs);
             if pairs.count() == 0 {
@@ -104,13 +115,18 @@ impl Examiner<'_> {
             }
             let takes_sample = round < ROUNDS && self.hashes_add_up && is_large(self.plan, pairs);
             let columns = match takes_sample {
-                true => self.suspects(&sample(self.plan, pairs)?, &changes)?,
+                true => Vec::from_iter(&self.suspects(&sample(self.plan, pairs)?, &changes)? - &counted),
                 false => self.plan.all(),
             };
             let unexplained = Pairs::new(self.plan, self.budget);
-            self.read(pairs, &columns, |aligned| {
-                self.count(&aligned, &columns, &unexplained, &changes)
-            })?;
+            let round = Round {
+                columns: &columns,
+                counted: &counted,
+                unexplained: &unexplained,
+            };
+            self.read(pairs, &columns, |aligned| self.count(&aligned, &round, &changes))?;
+            // Surplus fields come with any columns.
+            counted.extend(columns.into_iter().chain([self.plan.columns.len()]));
             left_over = Some(unexplained);
         }
         self.add_missing_examples(&changes)?;
@@ -123,7 +139,7 @@ impl Examiner<'_> {
         columns: &[usize],
         visit: impl Fn(Aligned) -> Result<()> + Sync,
     ) -> Result<()> {
-        align(self.plan, pairs, columns, self.budget, self.runtime, visit)
+        align(self.plan, pairs, [columns, &[]], self.budget, self.runtime, visit)
     }
 
     /// Reads all columns of a few pairs, and takes examples from them.
@@ -154,7 +170,7 @@ impl Examiner<'_> {
     }
 
     /// The columns that are not identical in a sample.
-    fn suspects(&self, sample: &[Changed], changes: &Mutex<Changes>) -> Result<Vec<usize>> {
+    fn suspects(&self, sample: &[Changed], changes: &Mutex<Changes>) -> Result<BTreeSet<usize>> {
         let suspects = Mutex::new(BTreeSet::new());
         self.read_whole(sample, changes, |aligned| {
             for (at, column) in self.plan.columns.iter().enumerate().skip(self.plan.key) {
@@ -172,51 +188,49 @@ impl Examiner<'_> {
             }
             Ok(())
         })?;
-        Ok(lock(&suspects).iter().copied().collect())
+        Ok(std::mem::take(&mut lock(&suspects)))
     }
 
-    /// Counts the pairs in which only `columns` differ, and adds the others to `unexplained`.
-    fn count(
-        &self,
-        aligned: &Aligned,
-        columns: &[usize],
-        unexplained: &Pairs,
-        changes: &Mutex<Changes>,
-    ) -> Result<()> {
-        let is_whole = columns.len() == self.plan.columns.len();
-        let (mut differences, gaps) = self.plan.differences_and_gaps(aligned, columns)?;
-        let others = match self.hashes_add_up {
-            true => unexplained_by(&gaps, aligned),
-            false => Vec::new(),
-        };
-        let has_other_key = |column: &Vec<bool>| column.contains(&true);
-        if is_whole
-            && (!others.is_empty() || differences[..self.plan.key].iter().any(has_other_key))
-        {
-            let [left, right] = self.plan.tables.each_ref().map(|table| table.name());
-            return Err(changed_meanwhile(format_args!("{left} or {right}")));
-        }
-        unexplained.add(others.iter().map(|&at| aligned.pair(at)))?;
-        let mut is_tolerated = vec![true; aligned.len()];
-        others.iter().for_each(|&at| is_tolerated[at] = false);
-        for column in differences.iter_mut().filter(|column| !column.is_empty()) {
-            others.iter().for_each(|&at| column[at] = false);
-            is_tolerated
-                .iter_mut()
-                .zip(column)
-                .for_each(|(tolerated, differs)| *tolerated &= !*differs);
-        }
-        let mut tolerated: [HashMap<usize, u64, FixedState>; 2] = Default::default();
-        for at in (0..aligned.len()).filter(|&at| is_tolerated[at]) {
-            for (splits, half) in tolerated.iter_mut().zip(aligned.pair(at).halves) {
-                *splits.entry(half.split()).or_default() += 1;
-            }
-        }
-        let counts = count_each(&differences);
-        let clues = Clues::find(self.plan, aligned, columns, &differences)?;
+    /// Counts the differences in a round's columns, and sets aside the pairs that have others too.
+    fn count(&self, aligned: &Aligned, round: &Round, changes: &Mutex<Changes>) -> Result<()> {
+        let plan = self.plan;
+        let is_whole = round.columns.len() == plan.columns.len();
+        let (mut differences, found) = plan.differences_and_gaps(aligned, round.columns, round.counted)?;
         if is_whole {
             self.illustrate(aligned, &differences, changes)?;
         }
+        round.counted.iter().for_each(|&column| differences[column].fill(false));
+        let mut is_changed: Vec<bool> = aligned.gaps().iter().map(|gap| gap & DIFFERS != 0).collect();
+        for column in &differences {
+            is_changed.iter_mut().zip(column).for_each(|(any, differs)| *any |= differs);
+        }
+
+        // Cells' hashes add up to their row's, so what is left of a gap is owed to other columns.
+        let row_bits = if self.hashes_add_up { ROW_BITS } else { 0 };
+        let mut tolerated: [HashMap<usize, u64, FixedState>; 2] = Default::default();
+        let mut others = Vec::new();
+        for (at, (gap, found)) in aligned.gaps().iter().zip(found).enumerate() {
+            match (gap.wrapping_sub(found.0[0]) & row_bits, is_changed[at]) {
+                (0, true) => {}
+                (0, false) => {
+                    for (splits, half) in tolerated.iter_mut().zip(aligned.pair(at).halves) {
+                        *splits.entry(half.split()).or_default() += 1;
+                    }
+                }
+                (rest, differs) => others.push(Changed {
+                    gap: rest | if differs { DIFFERS } else { 0 },
+                    ..aligned.pair(at)
+                }),
+            }
+        }
+        let has_other_key = differences[..plan.key].iter().any(|it| it.contains(&true));
+        if is_whole && (has_other_key || !others.is_empty()) {
+            let [left, right] = plan.tables.each_ref().map(|table| table.name());
+            return Err(changed_meanwhile(format_args!("{left} or {right}")));
+        }
+        round.unexplained.add(others)?;
+        let counts = count_each(&differences);
+        let clues = Clues::find(plan, aligned, round.columns, &differences)?;
 
         let mut changes = lock(changes);
         changes.clues.merge(clues);

@@ -47,6 +47,7 @@ pub use rows::Differing;
 pub use spill::{BatchBuckets, Buckets, Budget};
 
 use self::changes::{Changes, Examiner};
+use self::groups::Row;
 use self::held::Held;
 use self::index::Index;
 use self::leftovers::Leftovers;
@@ -61,6 +62,8 @@ use crate::{Error, Result, Runtime};
 pub struct Comparison {
     pub report: Report,
     clues: Clues,
+    /// For each of the plan's columns, the pairs in which it differs.
+    changed_cells: Vec<u64>,
     plan: Plan,
     leftovers: Leftovers,
     budget: Budget,
@@ -111,22 +114,7 @@ fn examine(
     check_selection(&plan, counts, options)?;
     let examples = options.example_count();
     let leftovers = Leftovers::find(&plan, index, examples, &budget, runtime)?;
-    let looked_at = changes::first_look(&plan, &leftovers.changed, hashes_add_up)?;
-    let halves = |side: Side| looked_at.iter().map(move |pair| pair.halves[side]);
-    let [left, right] = Side::BOTH.map(|side| {
-        let splits = halves(side).map(Position::split).collect();
-        examples::candidates(&plan, side, &leftovers.only[side], examples, &splits)
-    });
-    let candidates = [left?, right?];
-    let wanted = Side::BOTH.into_iter().flat_map(|side| {
-        let only = candidates[side].iter();
-        let all = halves(side).chain(only.map(|row| Position::new(row.split, row.row)));
-        all.map(move |at| (side, at.split(), at.row()))
-    });
-    // The search for a likely key reads the same splits, and can do so beside the examples.
-    if plan.key > 0 {
-        plan.held = Arc::new(Held::read(&plan, wanted, &budget, runtime)?);
-    }
+    let candidates = hold_examples(&mut plan, &leftovers, hashes_add_up, examples, &budget, runtime)?;
 
     let examiner = Examiner {
         plan: &plan,
@@ -195,11 +183,40 @@ fn examine(
     Ok(Comparison {
         report,
         clues: changes.clues,
+        changed_cells: changes.counts,
         plan,
         leftovers,
         budget,
         runtime: runtime.clone(),
     })
+}
+
+/// Reads the rows that are about to be looked at, and gives those of them that only one side has.
+fn hold_examples(
+    plan: &mut Plan,
+    leftovers: &Leftovers,
+    hashes_add_up: bool,
+    examples: usize,
+    budget: &Budget,
+    runtime: &Runtime,
+) -> Result<[Vec<Row>; 2]> {
+    let pairs = changes::first_look(plan, &leftovers.changed, hashes_add_up)?;
+    let halves = |side: Side| pairs.iter().map(move |pair| pair.halves[side]);
+    let [left, right] = Side::BOTH.map(|side| {
+        let splits = halves(side).map(Position::split).collect();
+        examples::candidates(plan, side, &leftovers.only[side], examples, &splits)
+    });
+    let candidates = [left?, right?];
+    let wanted = Side::BOTH.into_iter().flat_map(|side| {
+        let only = candidates[side].iter();
+        let all = halves(side).chain(only.map(|row| Position::new(row.split, row.row)));
+        all.map(move |at| (side, at.split(), at.row()))
+    });
+    // Without a key there are no pairs, and the examples are read beside the search for one.
+    if plan.key > 0 {
+        plan.held = Arc::new(Held::read(plan, wanted, budget, runtime)?);
+    }
+    Ok(candidates)
 }
 
 impl Leftovers {

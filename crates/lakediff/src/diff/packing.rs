@@ -41,12 +41,17 @@ impl<'a> Packer<'a> {
         &self.positions
     }
 
+    /// The batch with its first `columns` plain.
+    pub fn with_plain(&self, mut batch: Batch, columns: usize) -> Result<Batch> {
+        for (array, &at) in batch.columns[..columns].iter_mut().zip(&self.positions) {
+            *array = plain(array, &self.table.schema().fields[at].ty)?;
+        }
+        Ok(batch)
+    }
+
     pub fn pack(&self, batch: &Batch) -> Result<Vec<ArrayRef>> {
-        let fields = &self.table.schema().fields;
-        let columns = batch.columns.iter().zip(&self.positions);
-        let mut packed = columns
-            .map(|(array, &at)| plain(array, &fields[at].ty))
-            .collect::<Result<Vec<_>>>()?;
+        let bare = Batch::new(batch.columns.clone(), batch.rows);
+        let mut packed = self.with_plain(bare, self.positions.len())?.columns;
         if self.has_flaws {
             let mut cells = vec![None; batch.rows];
             for flaws in batch.flaws.chunk_by(|a, b| a.row == b.row) {

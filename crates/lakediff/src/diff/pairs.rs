@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use super::groups::Row;
 use super::marks::{Marks, NewMarks};
 use super::plan::Plan;
+use super::record::ROW_BITS;
 use super::spill::Budget;
 use crate::Result;
 
@@ -16,9 +17,13 @@ pub struct Position(pub u64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Changed {
     pub halves: [Position; 2],
-    /// The hash of the left half less that of the right.
+    /// In the [`ROW_BITS`]: the hash of the left half less that of the right, in the columns that
+    /// are not yet counted. Above them: [`DIFFERS`].
     pub gap: u64,
 }
+
+/// Marks a pair that differs beyond its tolerance in a column that is counted.
+pub const DIFFERS: u64 = 1 << 63;
 
 /// Changed rows, kept as marks on the right table that point to the left one.
 pub struct Pairs {
@@ -63,7 +68,7 @@ impl Changed {
     pub fn new([left, right]: [Row; 2]) -> Self {
         Self {
             halves: [left, right].map(|half| Position::new(half.split, half.row)),
-            gap: left.hash.wrapping_sub(right.hash),
+            gap: left.hash.wrapping_sub(right.hash) & ROW_BITS,
         }
     }
 }

@@ -1,13 +1,16 @@
 //! Gives every differing row.
 
+use std::collections::HashMap;
+use std::iter::successors;
 use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
 
-use arrow_array::{ArrayRef, BooleanArray, StringArray};
+use arrow_array::{BooleanArray, Int32DictionaryArray, StringArray};
+use foldhash::fast::FixedState;
 
 use super::Comparison;
 use super::align::{Aligned, align};
-use super::cells::differs;
+use super::cells::Differences;
 use super::marks::fetch;
 use crate::table::{Table, TableOptions};
 use crate::value::{Batch, Field, Schema, Side, Type, find_name};
@@ -88,14 +91,13 @@ impl Comparison {
                         )
                     })?;
             }
-            Differing::Changed => align(
-                plan,
-                &self.leftovers.changed,
-                &plan.all(),
-                &self.budget,
-                &self.runtime,
-                |pairs| visit(self.side_by_side(&pairs)?),
-            )?,
+            Differing::Changed => {
+                let (both, left): (Vec<_>, Vec<_>) = plan.all().iter().partition(|&&at| self.may_differ(at));
+                let (pairs, columns) = (&self.leftovers.changed, [&both[..], &left]);
+                align(plan, pairs, columns, &self.budget, &self.runtime, |pairs| {
+                    visit(self.side_by_side(&pairs, columns)?)
+                })?
+            }
         }
         Ok(())
     }
@@ -122,33 +124,55 @@ impl Comparison {
         })
     }
 
-    fn side_by_side(&self, pairs: &Aligned) -> Result<Batch> {
+    /// Whether the right halves have to be read for a column. Else it is as in the left ones.
+    fn may_differ(&self, column: usize) -> bool {
         let plan = &self.plan;
-        let differences = plan.differences(pairs, &plan.all())?;
-        let names = (0..pairs.len()).map(|pair| {
-            let columns =
-                (0..differences.len()).filter(|&column| differs(&differences[column], pair));
-            Some(
-                columns
-                    .map(|column| plan.name(column))
-                    .collect::<Vec<_>>()
-                    .join(","),
-            )
-            .filter(|names| !names.is_empty())
-        });
-        let names: StringArray = names.collect();
-        let is_changed: BooleanArray = names.iter().map(|names| Some(names.is_some())).collect();
-        let [left, right] = pairs.sides.each_ref().map(|batch| batch.columns.as_slice());
-        let halves = left
-            .iter()
-            .zip(right)
-            .skip(plan.key)
-            .flat_map(|(left, right)| [left.clone(), right.clone()]);
-        let columns = left[..plan.key]
-            .iter()
-            .cloned()
-            .chain([Arc::new(names) as ArrayRef])
-            .chain(halves);
-        Batch::new(columns.collect(), pairs.len()).filter(&is_changed)
+        let is_same = self.changed_cells[column] == 0 && plan.columns[column].form.is_identity();
+        plan.tables.iter().any(|table| table.may_have_flaws()) || column >= plan.key && !is_same
+    }
+
+    fn side_by_side(&self, pairs: &Aligned, [both, left]: [&[usize]; 2]) -> Result<Batch> {
+        let plan = &self.plan;
+        let mut halves = vec![Vec::new(); plan.columns.len()];
+        for (at, &column) in both.iter().chain(left).enumerate() {
+            let own = &pairs.sides[0].columns[at];
+            halves[column].push(own.clone());
+            if column >= plan.key {
+                halves[column].push(pairs.sides[1].columns.get(at).unwrap_or(own).clone());
+            }
+        }
+        let names = self.changed_columns(&plan.differences(pairs, both)?, pairs.len())?;
+        let is_changed = BooleanArray::from_unary(names.keys(), |key| key > 0);
+        halves.insert(plan.key, vec![Arc::new(names)]);
+        Batch::new(halves.concat(), pairs.len()).filter(&is_changed)
+    }
+
+    /// For each pair, the names of the columns that differ. The first entry stands for none.
+    fn changed_columns(&self, differences: &Differences, pairs: usize) -> Result<Int32DictionaryArray> {
+        // Each list is an earlier one, and one more column.
+        let (mut lists, mut keys) = (vec![(0, 0)], vec![0; pairs]);
+        for (column, differs) in differences.iter().enumerate() {
+            let mut longer = HashMap::<usize, usize, FixedState>::default();
+            for (key, _) in keys.iter_mut().zip(differs).filter(|(_, differs)| **differs) {
+                *key = *longer.entry(*key).or_insert_with(|| {
+                    lists.push((*key, column));
+                    lists.len() - 1
+                });
+            }
+        }
+        let (mut names, mut places) = (vec![String::new()], vec![0; lists.len()]);
+        let place = |key: usize| {
+            if key > 0 && places[key] == 0 {
+                let chain = successors(Some(key), |&key| Some(lists[key].0).filter(|key| *key > 0));
+                let mut columns: Vec<_> = chain.map(|key| self.plan.name(lists[key].1)).collect();
+                columns.reverse();
+                places[key] = names.len() as i32;
+                names.push(columns.join(","));
+            }
+            places[key]
+        };
+        let keys: Vec<i32> = keys.into_iter().map(place).collect();
+        let names = StringArray::from(names);
+        Ok(Int32DictionaryArray::try_new(keys.into(), Arc::new(names))?)
     }
 }

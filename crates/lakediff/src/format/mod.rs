@@ -108,6 +108,12 @@ pub trait FileWriter: Send {
     /// Ends the stripe or row group, and so frees what is buffered.
     fn flush(&mut self) -> Result<()>;
 
+    /// A writer of more row groups in the same file, for another thread, if the format has one.
+    /// It is to be flushed before this one finishes, and never finished itself.
+    fn fork(&self) -> Option<Box<dyn FileWriter>> {
+        None
+    }
+
     /// Ends the file, and flushes its destination.
     fn finish(self: Box<Self>) -> Result<()>;
 }

@@ -220,6 +220,9 @@ fn read_version<T>(
     }
 }
 
+/// Ranges within this many bytes are read in one call.
+const ONE_READ: u64 = 32 << 10;
+
 /// Reads into fresh memory without zeroing it first.
 pub(super) fn read_ranges(file: &fs::File, ranges: &[Range<u64>]) -> io::Result<Vec<Bytes>> {
     let read = |range: &Range<u64>| {
@@ -237,7 +240,14 @@ pub(super) fn read_ranges(file: &fs::File, ranges: &[Range<u64>]) -> io::Result<
         bytes.truncate(length);
         Ok(bytes.into())
     };
-    ranges.iter().map(read).collect()
+    let start = ranges.iter().map(|range| range.start).min().unwrap_or(0);
+    let end = ranges.iter().map(|range| range.end).max().unwrap_or(0);
+    if end - start > ONE_READ {
+        return ranges.iter().map(read).collect();
+    }
+    let all: Bytes = read(&(start..end))?;
+    let part = |range: &Range<u64>| all.slice((range.start - start) as usize..(range.end - start) as usize);
+    Ok(ranges.iter().map(part).collect())
 }
 
 fn sync_parent(path: &str) -> io::Result<()> {

@@ -18,6 +18,8 @@ use crate::Result;
 
 /// The changed values of a bucket that propose guesses.
 const PROBES: usize = 32;
+/// The others propose nothing if a guess from this many holds for them all.
+const FIRST_PROBES: usize = 3;
 
 /// What most changed values of a column have in common.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,9 +65,9 @@ impl Clues {
     ) -> Result<Self> {
         let mut clues = vec![Vec::new(); plan.columns.len()];
         for (at, &column) in columns.iter().enumerate().filter(|_| plan.explains) {
-            let rows: Vec<usize> = (0..pairs.len())
-                .filter(|&pair| differences[column][pair])
-                .collect();
+            let differing = (0..).zip(&differences[column]);
+            let mut rows = Vec::with_capacity(pairs.len());
+            differing.filter(|(_, differs)| **differs).for_each(|(pair, _)| rows.push(pair));
             if rows.is_empty() {
                 continue;
             }
@@ -73,11 +75,15 @@ impl Clues {
             let probes = probes(&rows);
             let probed = values(&probes)?;
             let mut guesses: Vec<Guess> = Vec::new();
-            for guess in
-                (0..probes.len()).flat_map(|probe| Guess::propose(&probed, probe, differences))
-            {
-                if !guesses.contains(&guess) {
-                    guesses.push(guess);
+            for probe in 0..probes.len() {
+                for guess in Guess::propose(&probed, probe, differences) {
+                    if !guesses.contains(&guess) {
+                        guesses.push(guess);
+                    }
+                }
+                let is_general = |guess: &Guess| guess.count(&probed) == probes.len() as u64;
+                if probe + 1 == FIRST_PROBES && guesses.iter().any(is_general) {
+                    break;
                 }
             }
             guesses.retain(|guess| guess.count(&probed) * 4 >= probes.len() as u64);

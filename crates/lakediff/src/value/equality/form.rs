@@ -115,17 +115,26 @@ impl Form {
         &self.zone
     }
 
+    /// Whether equal cells are the same value of the same type, so that one can stand for the other.
+    pub fn is_identity(&self) -> bool {
+        let (rules, ty) = (&self.rules, &self.stored[0]);
+        // Two zeros are equal, and so are maps in two orders.
+        let has_one_form = !ty.is_float() && !ty.is_nested();
+        let is_exact = !rules.padded && rules.absolute.is_none() && rules.relative.is_none();
+        has_one_form && is_exact && !rules.alters() && self.stored == self.compared && *ty == self.stored[1]
+    }
+
     /// Whether the two sides are untyped text, and equal only where they are written alike.
     pub fn is_verbatim(&self) -> bool {
-        let Rules {
-            trim,
-            ignore_case,
-            empty_is_null,
-            round,
-            ..
-        } = self.rules;
         let is_text = self.compared.iter().all(|ty| matches!(ty, Type::Text(_)));
-        is_text && !(trim || ignore_case || empty_is_null || round.is_some())
+        is_text && !self.rules.alters()
+    }
+}
+
+impl Rules {
+    /// Whether a relaxation changes values before they are hashed.
+    fn alters(&self) -> bool {
+        self.trim || self.ignore_case || self.empty_is_null || self.round.is_some()
     }
 }
 

@@ -72,6 +72,13 @@ impl Chunk {
         }
     }
 
+    /// The next chunk of the same leaf.
+    pub fn emptied(&self) -> Self {
+        let mut next = Self::new(self.column.clone(), self.stored, self.codec);
+        next.dictionary.take_if(|_| self.mostly_distinct);
+        next
+    }
+
     pub fn memory(&self) -> usize {
         let OpenPage {
             repetitions,
@@ -236,9 +243,7 @@ impl Chunk {
     /// Gives the chunk's bytes and metadata, and starts the next one.
     pub fn close(&mut self, rows: usize) -> Result<(Bytes, ColumnCloseResult)> {
         self.end_dictionary()?;
-        let mut next = Self::new(self.column.clone(), self.stored, self.codec);
-        next.dictionary.take_if(|_| self.mostly_distinct);
-        let chunk = std::mem::replace(self, next);
+        let chunk = std::mem::replace(self, self.emptied());
 
         let mut out = TrackedWrite::new(Vec::with_capacity(
             chunk.compressed + 32 * chunk.pages.len(),

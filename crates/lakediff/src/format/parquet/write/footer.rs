@@ -49,7 +49,7 @@ impl Write for Output {
 }
 
 /// Writes the footer, and flushes the destination.
-pub fn finish(mut file: SerializedFileWriter<Output>) -> Result<()> {
+pub fn finish(file: &mut SerializedFileWriter<Output>) -> Result<()> {
     let columns = file.schema_descr().num_columns();
     file.inner_mut().footer = Some(Vec::new());
     file.finish()?;

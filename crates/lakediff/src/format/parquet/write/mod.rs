@@ -12,7 +12,7 @@ mod schema;
 mod shred;
 
 use std::io::Write;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use arrow_array::ArrayRef;
 use parquet::file::properties::WriterProperties;
@@ -47,7 +47,7 @@ pub fn create(
         .map(|(column, stored)| Chunk::new(column.clone(), stored, codec))
         .collect();
     Ok(Box::new(Writer {
-        file,
+        file: Arc::new(Mutex::new(file)),
         fields: schema.fields.clone(),
         options: options.clone(),
         chunks,
@@ -60,14 +60,20 @@ pub fn unwritable(array: &ArrayRef, ty: &Type, options: &WriteOptions) -> Result
     Ok(misfits::admit(array, ty, options)?.failures)
 }
 
+type Output = SerializedFileWriter<footer::Output>;
+
 struct Writer {
-    file: SerializedFileWriter<footer::Output>,
+    file: Arc<Mutex<Output>>,
     fields: Vec<Field>,
     options: WriteOptions,
     /// One for each leaf.
     chunks: Vec<Chunk>,
     /// The rows in the open row group.
     rows: usize,
+}
+
+fn lock(file: &Mutex<Output>) -> MutexGuard<'_, Output> {
+    file.lock().expect("no panic under this lock")
 }
 
 impl FileWriter for Writer {
@@ -111,7 +117,7 @@ impl FileWriter for Writer {
     }
 
     fn written(&self) -> u64 {
-        self.file.bytes_written() as u64
+        lock(&self.file).bytes_written() as u64
     }
 
     fn flush(&mut self) -> Result<()> {
@@ -119,17 +125,29 @@ impl FileWriter for Writer {
         if rows == 0 {
             return Ok(());
         }
-        let mut group = self.file.next_row_group()?;
-        for chunk in &mut self.chunks {
-            let (bytes, closed) = chunk.close(rows)?;
+        let chunks = self.chunks.iter_mut().map(|chunk| chunk.close(rows));
+        let chunks = chunks.collect::<Result<Vec<_>>>()?;
+        let mut file = lock(&self.file);
+        let mut group = file.next_row_group()?;
+        for (bytes, closed) in chunks {
             group.append_column(&bytes, closed)?;
         }
         group.close()?;
         Ok(())
     }
 
+    fn fork(&self) -> Option<Box<dyn FileWriter>> {
+        Some(Box::new(Self {
+            file: self.file.clone(),
+            fields: self.fields.clone(),
+            options: self.options.clone(),
+            chunks: self.chunks.iter().map(Chunk::emptied).collect(),
+            rows: 0,
+        }))
+    }
+
     fn finish(mut self: Box<Self>) -> Result<()> {
         self.flush()?;
-        footer::finish(self.file)
+        footer::finish(&mut lock(&self.file))
     }
 }
