@@ -91,7 +91,7 @@ class DuckDB:
         old, key = self.scan(place.data / (job.existing or "")), ", ".join(KEY)
         now = f"TIMESTAMPTZ '{AS_OF}+00'"
         rows = {
-            "merge": f"FROM {old} ANTI JOIN {source} USING ({key}) UNION ALL BY NAME FROM {source}",
+            "merge": f"SELECT * FROM {old} ANTI JOIN {source} USING ({key}) UNION ALL BY NAME SELECT * FROM {source}",
             "history": f"""SELECT old.* REPLACE (coalesce(valid_to, ends) AS valid_to) FROM {old} old
                 LEFT JOIN (SELECT {key}, {now} AS ends FROM {source}) USING ({key})
                 UNION ALL BY NAME SELECT *, {now} AS valid_from FROM {source}""",
@@ -145,7 +145,8 @@ class ClickHouse:
                 ),
                 "SELECT 0, sumIf(n, n > 0), -sumIf(n, n < 0) FROM odd",
             ]
-        return query(self.name, statements, place.scratch)
+        hive = "SET format_custom_field_delimiter = '\x01', format_custom_escaping_rule = 'Raw'"
+        return query(self.name, [hive, *statements], place.scratch)
 
     def load(self, job: Load, place: Place) -> Run | None:
         if job.is_keyed or job.stored_as == "text":
@@ -154,13 +155,13 @@ class ClickHouse:
         insert = f"""INSERT INTO FUNCTION file({literal(files)}) PARTITION BY {job.partition_by}
             SELECT * FROM {self.scan(place.data / job.source)}
             SETTINGS output_format_parquet_compression_method = 'snappy',
-                output_format_parquet_write_bloom_filter = 0"""
+                input_format_csv_trim_whitespaces = 0, output_format_parquet_write_bloom_filter = 0"""
         return query(self.name, [insert], place.scratch)
 
     @staticmethod
     def scan(path: Path) -> str:
         if path.suffix == ".hive":
-            return f"file({literal(path)}, HiveText, '{HIVE_SCHEMA.replace('STRING', 'String')}')"
+            return f"file({literal(path)}, CustomSeparated, '{HIVE_SCHEMA.replace('STRING', 'String')}')"
         return f"file({literal(path / '*.parquet' if path.is_dir() else path)})"
 
 

@@ -170,8 +170,7 @@ impl Aligner<'_> {
                 batches.push(packed);
                 buckets.extend(pairs.iter().map(|pair| self.layout.bucket(pair.halves[0])));
                 if buckets.len() >= self.run_rows || bytes >= self.run_bytes {
-                    self.store
-                        .push(&take(&mut batches), &take(&mut buckets))?;
+                    self.store.push(&take(&mut batches), &take(&mut buckets))?;
                     bytes = 0;
                 }
                 Ok(())
@@ -197,10 +196,7 @@ impl Aligner<'_> {
             let right = take_arrays(&right, &taken, None)?;
             let (places, values) = right.split_at(3);
             visit(Aligned {
-                sides: [
-                    left,
-                    self.packers[1].unpack(&[values.to_vec()], rows)?,
-                ],
+                sides: [left, self.packers[1].unpack(&[values.to_vec()], rows)?],
                 places: places
                     .iter()
                     .map(|column| column.as_primitive().clone())

@@ -24,7 +24,9 @@ impl Plan {
 
     /// Compares pairs that hold these `columns`.
     pub fn differences(&self, pairs: &Aligned, columns: &[usize]) -> Result<Differences> {
-        Ok(self.differences_and_gaps(pairs, columns, &BTreeSet::new())?.0)
+        Ok(self
+            .differences_and_gaps(pairs, columns, &BTreeSet::new())?
+            .0)
     }
 
     /// Also gives what those columns add to each pair's gap, unless they are `counted`.

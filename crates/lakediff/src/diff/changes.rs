@@ -115,7 +115,9 @@ impl Examiner<'_> {
             }
             let takes_sample = round < ROUNDS && self.hashes_add_up && is_large(self.plan, pairs);
             let columns = match takes_sample {
-                true => Vec::from_iter(&self.suspects(&sample(self.plan, pairs)?, &changes)? - &counted),
+                true => {
+                    Vec::from_iter(&self.suspects(&sample(self.plan, pairs)?, &changes)? - &counted)
+                }
                 false => self.plan.all(),
             };
             let unexplained = Pairs::new(self.plan, self.budget);
@@ -124,7 +126,9 @@ impl Examiner<'_> {
                 counted: &counted,
                 unexplained: &unexplained,
             };
-            self.read(pairs, &columns, |aligned| self.count(&aligned, &round, &changes))?;
+            self.read(pairs, &columns, |aligned| {
+                self.count(&aligned, &round, &changes)
+            })?;
             // Surplus fields come with any columns.
             counted.extend(columns.into_iter().chain([self.plan.columns.len()]));
             left_over = Some(unexplained);
@@ -139,7 +143,14 @@ impl Examiner<'_> {
         columns: &[usize],
         visit: impl Fn(Aligned) -> Result<()> + Sync,
     ) -> Result<()> {
-        align(self.plan, pairs, [columns, &[]], self.budget, self.runtime, visit)
+        align(
+            self.plan,
+            pairs,
+            [columns, &[]],
+            self.budget,
+            self.runtime,
+            visit,
+        )
     }
 
     /// Reads all columns of a few pairs, and takes examples from them.
@@ -195,14 +206,25 @@ impl Examiner<'_> {
     fn count(&self, aligned: &Aligned, round: &Round, changes: &Mutex<Changes>) -> Result<()> {
         let plan = self.plan;
         let is_whole = round.columns.len() == plan.columns.len();
-        let (mut differences, found) = plan.differences_and_gaps(aligned, round.columns, round.counted)?;
+        let (mut differences, found) =
+            plan.differences_and_gaps(aligned, round.columns, round.counted)?;
         if is_whole {
             self.illustrate(aligned, &differences, changes)?;
         }
-        round.counted.iter().for_each(|&column| differences[column].fill(false));
-        let mut is_changed: Vec<bool> = aligned.gaps().iter().map(|gap| gap & DIFFERS != 0).collect();
+        round
+            .counted
+            .iter()
+            .for_each(|&column| differences[column].fill(false));
+        let mut is_changed: Vec<bool> = aligned
+            .gaps()
+            .iter()
+            .map(|gap| gap & DIFFERS != 0)
+            .collect();
         for column in &differences {
-            is_changed.iter_mut().zip(column).for_each(|(any, differs)| *any |= differs);
+            is_changed
+                .iter_mut()
+                .zip(column)
+                .for_each(|(any, differs)| *any |= differs);
         }
 
         // Cells' hashes add up to their row's, so what is left of a gap is owed to other columns.

@@ -36,6 +36,8 @@ mod spans;
 mod spill;
 mod strips;
 
+use std::sync::Arc;
+
 pub use job::Job;
 pub use options::{DiffOptions, EXAMPLES};
 pub(crate) use out::inside_table;
@@ -114,7 +116,14 @@ fn examine(
     check_selection(&plan, counts, options)?;
     let examples = options.example_count();
     let leftovers = Leftovers::find(&plan, index, examples, &budget, runtime)?;
-    let candidates = hold_examples(&mut plan, &leftovers, hashes_add_up, examples, &budget, runtime)?;
+    let candidates = hold_examples(
+        &mut plan,
+        &leftovers,
+        hashes_add_up,
+        examples,
+        &budget,
+        runtime,
+    )?;
 
     let examiner = Examiner {
         plan: &plan,

@@ -165,19 +165,27 @@ impl Comparison {
                 .for_each(|field| field.ty = field.ty.with_clock(Clock::Ntz, Clock::Wall));
         }
         let upload = file.create()?;
-        let writer = Mutex::new(format::create(Box::new(upload.clone()), &schema, options)?);
+        let first = format::create(Box::new(upload.clone()), &schema, options)?;
+        let forks: Vec<_> = (1..self.runtime.threads())
+            .map_while(|_| first.fork())
+            .collect();
+        let writers: Vec<_> = [first].into_iter().chain(forks).map(Mutex::new).collect();
         self.rows(kind, |batch| {
-            let mut writer = writer.lock().expect("no panic under this lock");
+            let free = writers.iter().find_map(|writer| writer.try_lock().ok());
+            let mut writer =
+                free.unwrap_or_else(|| writers[0].lock().expect("no panic under this lock"));
             writer.write(&batch)?;
-            match writer.buffered() as u64 > self.budget.per_thread() {
+            match writer.buffered() as u64 > self.budget.per_thread() / 2 {
                 true => writer.flush(),
                 false => Ok(()),
             }
         })?;
-        writer
-            .into_inner()
-            .expect("no panic under this lock")
-            .finish()?;
+        let mut writers = writers
+            .into_iter()
+            .map(|it| it.into_inner().expect("no panic under this lock"));
+        let first = writers.next().expect("it was put first");
+        writers.try_for_each(|mut fork| fork.flush())?;
+        first.finish()?;
         upload.finish()
     }
 }

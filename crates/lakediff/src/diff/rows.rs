@@ -92,7 +92,8 @@ impl Comparison {
                     })?;
             }
             Differing::Changed => {
-                let (both, left): (Vec<_>, Vec<_>) = plan.all().iter().partition(|&&at| self.may_differ(at));
+                let (both, left): (Vec<_>, Vec<_>) =
+                    plan.all().iter().partition(|&&at| self.may_differ(at));
                 let (pairs, columns) = (&self.leftovers.changed, [&both[..], &left]);
                 align(plan, pairs, columns, &self.budget, &self.runtime, |pairs| {
                     visit(self.side_by_side(&pairs, columns)?)
@@ -148,12 +149,20 @@ impl Comparison {
     }
 
     /// For each pair, the names of the columns that differ. The first entry stands for none.
-    fn changed_columns(&self, differences: &Differences, pairs: usize) -> Result<Int32DictionaryArray> {
+    fn changed_columns(
+        &self,
+        differences: &Differences,
+        pairs: usize,
+    ) -> Result<Int32DictionaryArray> {
         // Each list is an earlier one, and one more column.
         let (mut lists, mut keys) = (vec![(0, 0)], vec![0; pairs]);
         for (column, differs) in differences.iter().enumerate() {
             let mut longer = HashMap::<usize, usize, FixedState>::default();
-            for (key, _) in keys.iter_mut().zip(differs).filter(|(_, differs)| **differs) {
+            for (key, _) in keys
+                .iter_mut()
+                .zip(differs)
+                .filter(|(_, differs)| **differs)
+            {
                 *key = *longer.entry(*key).or_insert_with(|| {
                     lists.push((*key, column));
                     lists.len() - 1

@@ -246,7 +246,9 @@ pub(super) fn read_ranges(file: &fs::File, ranges: &[Range<u64>]) -> io::Result<
         return ranges.iter().map(read).collect();
     }
     let all: Bytes = read(&(start..end))?;
-    let part = |range: &Range<u64>| all.slice((range.start - start) as usize..(range.end - start) as usize);
+    let part = |range: &Range<u64>| {
+        all.slice((range.start - start) as usize..(range.end - start) as usize)
+    };
     Ok(ranges.iter().map(part).collect())
 }
 

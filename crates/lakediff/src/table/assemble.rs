@@ -111,7 +111,10 @@ impl Table {
         let filter = row_filter(&outline).at(&outline.name)?;
         let (mut splits, mut partitions) = (Vec::new(), Vec::new());
         let (mut known_partitions, mut known_columns) = (HashMap::new(), HashMap::new());
-        for (index, file) in files.iter_mut().enumerate() {
+        for index in 0..files.len() {
+            let (before, [file, ..]) = files.split_at_mut(index) else {
+                unreachable!("the index is that of a file");
+            };
             if let Some(source) = file
                 .source
                 .as_ref()
@@ -127,9 +130,13 @@ impl Table {
                     partitions.len() - 1
                 }));
             }
-            let positions = known_columns.entry(file.named_columns());
             let find = |own: &Vec<Field>| Arc::from(columns::positions(&outline.stored, own));
-            file.positions = Arc::clone(positions.or_insert_with_key(find));
+            file.positions = Arc::clone(match before.last().filter(|last| last.is_like(file)) {
+                Some(last) => &last.positions,
+                None => known_columns
+                    .entry(file.named_columns())
+                    .or_insert_with_key(find),
+            });
             let first = splits.len();
             splits.extend(file.plan_splits(index, filter.is_some()));
             file.splits = first..splits.len();
@@ -158,6 +165,12 @@ impl DataFile {
             reader,
             positions: Arc::default(),
         }
+    }
+
+    /// Whether two files are sure to have the same [named columns](Self::named_columns).
+    fn is_like(&self, other: &Self) -> bool {
+        let options = |file: &Self| file.source.as_ref().map(|it| Arc::as_ptr(&it.options));
+        self.schema() == other.schema() && options(self) == options(other)
     }
 
     fn named_columns(&self) -> Vec<Field> {
@@ -268,7 +281,8 @@ fn data_columns<'a>(
     wanted.retain(|field| !is_partition(field));
     let open = !matches!(declared, Declared::Exactly(_));
     let (mut union, mut seen) = (Union::default(), HashSet::new());
-    for file in files {
+    let mut last = None;
+    for file in files.filter(|file| !last.replace(*file).is_some_and(|last| last.is_like(file))) {
         let (Some(stored), own) = (file.file(), file.named_columns()) else {
             continue;
         };

@@ -9,7 +9,7 @@ use super::{Type, Value};
 /// Appends an integer.
 #[inline]
 pub fn integer(out: &mut Vec<u8>, value: i64) {
-    out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
+    short(out, itoa::Buffer::new().format(value).as_bytes());
 }
 
 /// Appends `units / 10^scale`, with every place of the scale.
@@ -27,12 +27,18 @@ pub fn decimal(out: &mut Vec<u8>, units: i128, scale: u8) {
 
 fn with_point(out: &mut Vec<u8>, digits: &[u8], places: usize) {
     let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
-    out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
+    short(out, if whole.is_empty() { b"0" } else { whole });
     if places > 0 {
         out.push(b'.');
-        out.resize(out.len() + places - fraction.len(), b'0');
-        out.extend_from_slice(fraction);
+        (fraction.len()..places).for_each(|_| out.push(b'0'));
+        short(out, fraction);
     }
+}
+
+/// Appends a few bytes, for which a call to copy them would cost more than the copying.
+#[inline(always)]
+fn short(out: &mut Vec<u8>, bytes: &[u8]) {
+    bytes.iter().for_each(|&byte| out.push(byte));
 }
 
 /// Appends the shortest form of a float as Java writes it: `1.0`, `0.001`, `1.0E7`, `NaN`.

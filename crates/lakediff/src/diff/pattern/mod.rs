@@ -67,7 +67,9 @@ impl Clues {
         for (at, &column) in columns.iter().enumerate().filter(|_| plan.explains) {
             let differing = (0..).zip(&differences[column]);
             let mut rows = Vec::with_capacity(pairs.len());
-            differing.filter(|(_, differs)| **differs).for_each(|(pair, _)| rows.push(pair));
+            differing
+                .filter(|(_, differs)| **differs)
+                .for_each(|(pair, _)| rows.push(pair));
             if rows.is_empty() {
                 continue;
             }

@@ -28,6 +28,9 @@ pub trait Lines: Send {
     fn cells(&self, array: &ArrayRef, field: &Field) -> Result<Cells>;
 }
 
+/// A cell of up to this many bytes is copied as one block, with whatever follows it.
+const BLOCK: usize = 32;
+
 /// The printed cells of a column.
 #[derive(Default)]
 pub struct Cells {
@@ -36,6 +39,21 @@ pub struct Cells {
 }
 
 impl Cells {
+    /// The strings as they are. A NULL is whatever its slot holds.
+    pub fn of(strings: &StringArray) -> Self {
+        let offsets = strings.value_offsets();
+        let span = offsets[0] as usize..offsets[strings.len()] as usize;
+        let ends = offsets[1..].iter().map(|end| *end as usize - span.start);
+        let ends = ends.collect();
+        let text = strings.value_data()[span].to_vec();
+        Self { text, ends }
+    }
+
+    /// All cells, with nothing between them.
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
     /// Adds the cell that `print` appends, and gives it back.
     #[inline]
     pub fn push(&mut self, print: impl FnOnce(&mut Vec<u8>)) -> &[u8] {
@@ -46,8 +64,16 @@ impl Cells {
     }
 
     #[inline]
-    fn get(&self, row: usize) -> &[u8] {
-        &self.text[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
+    fn append(&self, row: usize, out: &mut Vec<u8>) {
+        let start = row.checked_sub(1).map_or(0, |before| self.ends[before]);
+        let length = self.ends[row] - start;
+        match self.text[start..].first_chunk::<BLOCK>() {
+            Some(block) if length <= BLOCK => {
+                out.extend_from_slice(block);
+                out.truncate(out.len() - BLOCK + length);
+            }
+            _ => out.extend_from_slice(&self.text[start..][..length]),
+        }
     }
 }
 
@@ -112,14 +138,15 @@ impl<L: Lines> FileWriter for TextWriter<L> {
             .iter()
             .map(|cells| cells.text.len() + batch.rows)
             .sum::<usize>();
-        let mut text = Vec::with_capacity(length + batch.rows * (before.len() + after.len()));
+        let mut text =
+            Vec::with_capacity(BLOCK + length + batch.rows * (before.len() + after.len()));
         for row in 0..batch.rows {
             text.extend_from_slice(before);
             for (index, cells) in columns.iter().enumerate() {
                 if index > 0 {
                     text.push(between);
                 }
-                text.extend_from_slice(cells.get(row));
+                cells.append(row, &mut text);
             }
             text.extend_from_slice(after);
         }

@@ -2,10 +2,14 @@
 
 use std::sync::Arc;
 
-use arrow_array::builder::StringBuilder;
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Date32Type, Decimal128Type};
-use arrow_array::{Array, ArrayRef, BooleanArray, StringArrayType};
+use arrow_array::types::{
+    Date32Type, Decimal64Type, Decimal128Type, Float64Type, Int32Type, Int64Type,
+};
+use arrow_array::{
+    Array, ArrayRef, ArrowPrimitiveType, BooleanArray, StringArray, StringArrayType,
+};
+use arrow_buffer::OffsetBufferBuilder;
 use arrow_cast::cast;
 use arrow_schema::DataType;
 
@@ -14,7 +18,7 @@ use super::numbers::{self, Numbers};
 use crate::Result;
 use crate::value::numeral::Float;
 use crate::value::parse::{self, Style, characters};
-use crate::value::{Clock, Type, Unfit, Value, Zone, build, print};
+use crate::value::{Clock, Type, Unfit, Value, Zone, build, nanos, print};
 
 /// Whether every value of `from` is, as it stands, a value of `to`.
 pub(super) fn is_free(from: &Type, to: &Type) -> bool {
@@ -142,46 +146,81 @@ impl<'a, C: Fn(usize) -> &'a [u8]> Numbers for Cells<'a, C> {
 }
 
 pub(super) fn to_strings(array: &ArrayRef, from: &Type, to: &Type, zone: &Zone) -> Outcome {
-    write(array, to, |row, out| match Value::at(array, from, row) {
-        Value::Binary(bytes) => out.extend_from_slice(&bytes),
-        Value::Timestamp(instant) if *from == Type::Timestamp(Clock::Instant) => {
-            let wall = zone.to_wall(instant);
-            // A wall clock that the zone shows twice reads back as the first of them.
-            if zone.to_instant(wall) == Ok(instant) {
-                print::timestamp(out, wall);
-            } else {
-                print::timestamp(out, instant);
-                out.push(b'Z');
-            }
+    match (from, array.data_type()) {
+        (Type::Int, _) => {
+            print_each::<Int32Type>(array, to, |out, it| print::integer(out, it.into()))
         }
-        value => value.write(from, out),
-    })
+        (Type::BigInt, _) => print_each::<Int64Type>(array, to, print::integer),
+        (Type::Double, _) => print_each::<Float64Type>(array, to, print::float),
+        (Type::Date, _) => {
+            print_each::<Date32Type>(array, to, |out, it| print::date(out, it.into()))
+        }
+        (&Type::Decimal { scale, .. }, DataType::Decimal64(..)) => {
+            print_each::<Decimal64Type>(array, to, |out, it| print::decimal(out, it.into(), scale))
+        }
+        (&Type::Decimal { scale, .. }, _) => {
+            print_each::<Decimal128Type>(array, to, |out, it| print::decimal(out, it, scale))
+        }
+        (Type::Timestamp(clock), _) => {
+            let nanos = nanos(array);
+            write(array, to, |row, out| match clock {
+                Clock::Instant => print_instant(out, nanos[row], zone),
+                _ => print::timestamp(out, nanos[row]),
+            })
+        }
+        _ => write(array, to, |row, out| match Value::at(array, from, row) {
+            Value::Binary(bytes) => out.extend_from_slice(&bytes),
+            value => value.write(from, out),
+        }),
+    }
+}
+
+fn print_each<T: ArrowPrimitiveType>(
+    array: &ArrayRef,
+    to: &Type,
+    print: impl Fn(&mut Vec<u8>, T::Native),
+) -> Outcome {
+    let values = array.as_primitive::<T>().values();
+    write(array, to, |row, out| print(out, values[row]))
+}
+
+fn print_instant(out: &mut Vec<u8>, instant: i128, zone: &Zone) {
+    let wall = zone.to_wall(instant);
+    // A wall clock that the zone shows twice reads back as the first of them.
+    if zone.to_instant(wall) == Ok(instant) {
+        print::timestamp(out, wall);
+    } else {
+        print::timestamp(out, instant);
+        out.push(b'Z');
+    }
 }
 
 /// Makes a column of the string type `to` from the bytes that `cell` writes for each row.
 fn write(array: &dyn Array, to: &Type, cell: impl Fn(usize, &mut Vec<u8>)) -> Outcome {
-    let mut strings = StringBuilder::with_capacity(array.len(), array.len() * 16);
-    let (mut bytes, mut unfit) = (Vec::new(), Vec::new());
-    let mut append = |row, strings: &mut StringBuilder| {
-        bytes.clear();
-        cell(row, &mut bytes);
-        let (text, padding) = characters(str::from_utf8(&bytes).or(Err(Unfit::NotUtf8))?, to)?;
-        match padding {
-            0 => strings.append_value(text),
-            _ => strings.append_value(text.to_owned() + &" ".repeat(padding)),
-        }
-        Ok(())
-    };
+    let takes_any = is_free(&Type::String, to) && array.data_type().is_primitive();
+    let (mut bytes, mut unfit) = (Vec::with_capacity(array.len() * 16), Vec::new());
+    let (nulls, mut lengths) = (array.nulls(), OffsetBufferBuilder::new(array.len()));
     for row in 0..array.len() {
-        if array.is_null(row) {
-            strings.append_null();
-        } else if let Err(cause) = append(row, &mut strings) {
-            strings.append_null();
-            unfit.push((row, cause));
+        let start = bytes.len();
+        if nulls.is_none_or(|nulls| nulls.is_valid(row)) {
+            cell(row, &mut bytes);
+            if !takes_any {
+                let text = str::from_utf8(&bytes[start..]).or(Err(Unfit::NotUtf8));
+                let fitted = text.and_then(|text| characters(text, to));
+                let fitted = fitted.map(|(text, padding)| (text.len(), padding));
+                let (kept, padding) = fitted.unwrap_or_else(|cause| {
+                    unfit.push((row, cause));
+                    (0, 0)
+                });
+                bytes.truncate(start + kept);
+                bytes.resize(start + kept + padding, b' ');
+            }
         }
+        lengths.push_length(bytes.len() - start);
     }
+    let nulls = with_nulls_at(array, unfit.iter().map(|(row, _)| *row));
     Outcome {
-        array: Arc::new(strings.finish()),
+        array: Arc::new(StringArray::new(lengths.finish(), bytes.into(), nulls)),
         unfit,
     }
 }

@@ -121,7 +121,11 @@ impl Form {
         // Two zeros are equal, and so are maps in two orders.
         let has_one_form = !ty.is_float() && !ty.is_nested();
         let is_exact = !rules.padded && rules.absolute.is_none() && rules.relative.is_none();
-        has_one_form && is_exact && !rules.alters() && self.stored == self.compared && *ty == self.stored[1]
+        has_one_form
+            && is_exact
+            && !rules.alters()
+            && self.stored == self.compared
+            && *ty == self.stored[1]
     }
 
     /// Whether the two sides are untyped text, and equal only where they are written alike.

@@ -10,7 +10,7 @@ use parquet::schema::types::{SchemaDescriptor, Type as Node, TypePtr};
 use super::leaf::Leaf;
 use super::rebase::Rebase;
 use crate::format::parquet::spark;
-use crate::value::{Field, Type};
+use crate::value::{Field, Schema, Type, check_columns};
 use crate::{Context, Result};
 
 /// A top-level column.
@@ -31,7 +31,23 @@ impl Column {
 }
 
 /// The columns of a file.
-pub fn plan(footer: &FileMetaData) -> Result<Vec<(Field, Column)>> {
+pub struct Columns {
+    pub schema: Schema,
+    /// One for each field.
+    pub stored: Vec<Column>,
+}
+
+impl Columns {
+    /// They follow from the footer's schema and properties alone.
+    pub fn of(footer: &FileMetaData) -> Result<Self> {
+        let (fields, stored): (Vec<_>, _) = plan(footer)?.into_iter().unzip();
+        check_columns(&fields)?;
+        let schema = Schema::new(fields);
+        Ok(Self { schema, stored })
+    }
+}
+
+fn plan(footer: &FileMetaData) -> Result<Vec<(Field, Column)>> {
     let schema = footer.schema_descr();
     let rebase = Rebase::of(footer);
     let declared = spark::declared_types(footer);

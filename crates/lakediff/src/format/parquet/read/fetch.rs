@@ -176,6 +176,11 @@ impl Read for Header {
             self.bytes = self.chunk.starting_at(self.next, 1)?;
             self.next += self.bytes.len() as u64;
         }
-        (&mut self.bytes).reader().read(buffer)
+        match buffer {
+            // The library takes most of a header a byte at a time.
+            [byte] => *byte = self.bytes.get_u8(),
+            _ => return (&mut self.bytes).reader().read(buffer),
+        }
+        Ok(1)
     }
 }

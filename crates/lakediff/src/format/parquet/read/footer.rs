@@ -1,19 +1,70 @@
 //! Reads the metadata at the end of a file.
 
+use std::cell::Cell;
+use std::sync::Arc;
+
+use bytes::Bytes;
 use parquet::file::FOOTER_SIZE;
 use parquet::file::metadata::{
-    FooterTail, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader,
+    FooterTail, KeyValue, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader,
     ParquetStatisticsPolicy::SkipAll,
 };
+use parquet::schema::types::SchemaDescPtr;
 
+use super::columns::Columns;
+use super::shape;
 use crate::storage::File;
 use crate::{Error, Result};
 
 /// The bytes asked for first. Most footers fit, and so take one request.
 const GUESS: u64 = 128 << 10;
 
-/// The file's schema and row groups, without their statistics.
-pub fn read(file: &File) -> Result<ParquetMetaData> {
+/// The start of a footer, the rest of what its columns follow from, and those columns.
+struct Known {
+    start: Vec<u8>,
+    schema: SchemaDescPtr,
+    properties: Option<Vec<KeyValue>>,
+    columns: Arc<Columns>,
+}
+
+thread_local! {
+    /// The files of a table are mostly alike, and working out a small one's columns takes longer
+    /// than reading it.
+    static LAST: Cell<Option<Known>> = const { Cell::new(None) };
+}
+
+/// The file's row groups, without their statistics, and its columns.
+pub fn read(file: &File) -> Result<(ParquetMetaData, Arc<Columns>)> {
+    let footer = fetch(file)?;
+    let known = LAST.take().filter(|known| footer.starts_with(&known.start));
+    let mut options = ParquetMetaDataOptions::new()
+        .with_column_stats_policy(SkipAll)
+        .with_encoding_stats_policy(SkipAll)
+        .with_size_stats_policy(SkipAll);
+    let start = match &known {
+        Some(known) => {
+            options.set_schema(known.schema.clone());
+            Some(&footer[..known.start.len()])
+        }
+        None => shape::check(&footer)?,
+    };
+    let metadata = ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options))?;
+    let own = metadata.file_metadata();
+    let known = match known.filter(|it| it.properties.as_ref() == own.key_value_metadata()) {
+        Some(known) => known,
+        None => Known {
+            start: start.unwrap_or(&footer).to_vec(),
+            schema: own.schema_descr_ptr(),
+            properties: own.key_value_metadata().cloned(),
+            columns: Arc::new(Columns::of(own)?),
+        },
+    };
+    let columns = known.columns.clone();
+    LAST.set(Some(known));
+    Ok((metadata, columns))
+}
+
+fn fetch(file: &File) -> Result<Bytes> {
     let cut_short = || {
         Error::data("the Parquet footer is missing: the file is truncated, or still being written")
     };
@@ -35,14 +86,5 @@ pub fn read(file: &File) -> Result<ParquetMetaData> {
     if size > tail.len() {
         tail = last(size as u64)?;
     }
-    let options = ParquetMetaDataOptions::new()
-        .with_column_stats_policy(SkipAll)
-        .with_encoding_stats_policy(SkipAll)
-        .with_size_stats_policy(SkipAll);
-    let footer = &tail[tail.len() - size..tail.len() - FOOTER_SIZE];
-    super::shape::check(footer)?;
-    Ok(ParquetMetaDataReader::decode_metadata_with_options(
-        footer,
-        Some(&options),
-    )?)
+    Ok(tail.slice(tail.len() - size..tail.len() - FOOTER_SIZE))
 }

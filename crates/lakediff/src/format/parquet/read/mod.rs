@@ -20,7 +20,7 @@ use std::sync::Arc;
 use arrow_array::ArrayRef;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, RowGroupMetaData};
 
-use self::columns::Column;
+use self::columns::{Column, Columns};
 use self::flat::FlatReader;
 use self::general::{Chunks, GeneralReader};
 use self::pages::Pages;
@@ -30,8 +30,7 @@ use super::spark::{VERSION_KEY, property};
 use crate::format::{FileReader, Format, SplitSize, WriteOptions};
 use crate::storage::File;
 use crate::syntax::spark::any_type;
-use crate::value::{BATCH_ROWS, Batch, Batches, RowIds, Schema};
-use crate::value::{Field, Type, check_columns};
+use crate::value::{BATCH_ROWS, Batch, Batches, Field, RowIds, Schema, Type};
 use crate::{Context, Error, Result, Runtime};
 
 /// Batches of wide rows are cut short at about this size.
@@ -41,7 +40,7 @@ const FETCH_BYTES: u64 = 160 << 20;
 
 /// Reads the footer of `file`.
 pub fn open(file: &File, runtime: &Runtime) -> Result<Box<dyn FileReader>> {
-    let metadata = footer::read(file)?;
+    let (metadata, columns) = footer::read(file)?;
     if let Some(group) = metadata
         .row_groups()
         .iter()
@@ -52,13 +51,9 @@ pub fn open(file: &File, runtime: &Runtime) -> Result<Box<dyn FileReader>> {
             group.num_rows()
         )));
     }
-    let (fields, columns): (Vec<_>, _) =
-        columns::plan(metadata.file_metadata())?.into_iter().unzip();
-    check_columns(&fields)?;
     Ok(Box::new(Reader {
         file: Arc::new(file.clone()),
         budget: (runtime.memory() / 16 / runtime.threads() as u64).clamp(1, FETCH_BYTES),
-        schema: Schema::new(fields),
         columns,
         metadata,
     }))
@@ -69,8 +64,7 @@ struct Reader {
     /// The stored bytes that one read may hold.
     budget: u64,
     metadata: ParquetMetaData,
-    schema: Schema,
-    columns: Vec<Column>,
+    columns: Arc<Columns>,
 }
 
 enum ColumnReader<'a> {
@@ -80,7 +74,7 @@ enum ColumnReader<'a> {
 
 impl FileReader for Reader {
     fn schema(&self) -> &Schema {
-        &self.schema
+        &self.columns.schema
     }
 
     fn splits(&self) -> Vec<SplitSize> {
@@ -145,7 +139,7 @@ impl FileReader for Reader {
         }
         let chunks = columns
             .iter()
-            .flat_map(|&column| self.columns[column].chunks(group));
+            .flat_map(|&column| self.columns.stored[column].chunks(group));
         let size = total_size(chunks.clone().map(ColumnChunkMetaData::uncompressed_size));
         let row_size = (size / group.num_rows().max(1) as u64).max(1);
         let batch_rows = ((BATCH_BYTES / row_size) as usize).clamp(1, BATCH_ROWS.min(count));
@@ -156,7 +150,10 @@ impl FileReader for Reader {
             .map(|(chunk, bytes)| pages::open(chunk, bytes, group.num_rows() as usize));
         let mut readers = Vec::with_capacity(columns.len());
         for &index in columns {
-            let (name, column) = (&self.schema.fields[index].name, &self.columns[index]);
+            let (name, column) = (
+                &self.schema().fields[index].name,
+                &self.columns.stored[index],
+            );
             let pages = pages
                 .by_ref()
                 .take(column.leaves.len())

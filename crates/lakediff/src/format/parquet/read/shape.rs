@@ -10,9 +10,14 @@ const SCHEMA: i16 = 2;
 /// `SchemaElement.num_children`.
 const CHILDREN: i16 = 5;
 
-/// Refuses a schema that is too deep or too wide. Damage is left for the library to name.
-pub fn check(footer: &[u8]) -> Result<()> {
-    measure(&mut TCompactInputProtocol::new(footer)).unwrap_or(Ok(()))
+/// Refuses a schema that is too deep or too wide, and gives the footer's start, up to its end.
+/// Damage is left for the library to name.
+pub fn check(footer: &[u8]) -> Result<Option<&[u8]>> {
+    let mut rest = footer;
+    match measure(&mut TCompactInputProtocol::new(&mut rest)) {
+        Ok(verdict) => verdict.map(|()| Some(&footer[..footer.len() - rest.len()])),
+        Err(_) => Ok(None),
+    }
 }
 
 fn measure(input: &mut impl TInputProtocol) -> thrift::Result<Result<()>> {

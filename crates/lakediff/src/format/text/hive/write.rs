@@ -21,7 +21,21 @@ pub struct HiveLines {
 
 /// The values that Hive text would not give back.
 pub fn unwritable(array: &ArrayRef, ty: &Type, options: &WriteOptions) -> Result<Vec<Failure>> {
-    Ok(HiveLines::new([ty], options)?.print(array, ty)?.1)
+    let lines = HiveLines::new([ty], options)?;
+    // Every number is spelt with these, and so can be written if the dialect has no use for them.
+    let is_of_numbers = |byte: &u8| byte.is_ascii_alphanumeric() || b"-.".contains(byte);
+    let Dialect {
+        separators, nulls, ..
+    } = &lines.dialect;
+    let is_apart = !is_of_numbers(&separators[0])
+        && lines.dialect.escape.is_none()
+        && nulls
+            .iter()
+            .all(|null| !null.bytes().all(|it| is_of_numbers(&it)));
+    match ty.is_number() && is_apart {
+        true => Ok(Vec::new()),
+        false => Ok(lines.print(array, ty)?.1),
+    }
 }
 
 impl HiveLines {
@@ -66,22 +80,38 @@ impl HiveLines {
             }
         } else {
             let is_time = matches!(stored, Type::Date | Type::Timestamp(_));
-            for (row, text) in strings(&array, &stored, &self.zone)?.iter().enumerate() {
-                let Some(text) = text.map(str::as_bytes) else {
-                    cells.push(|out| self.value(&Value::Null, &stored, 1, out));
-                    continue;
-                };
-                let cell = cells.push(|out| self.escape(text, 1, out));
-                match self.breaks_row(cell) {
-                    Some(cause) => refuse(row, cause),
-                    None if self.dialect.is_null(cell) => {
-                        refuse(row, "it would be read back as NULL")
-                    }
-                    None if is_time && !is_moment(text, &stored) => {
-                        refuse(row, "its year is out of range")
-                    }
-                    None => {}
+            let strings = strings(&array, &stored, &self.zone)?;
+            let mut check = |row, text: &[u8], cell: &[u8]| {
+                if self.dialect.is_null(cell) {
+                    refuse(row, "it would be read back as NULL");
+                } else if is_time && !is_moment(text, &stored) {
+                    refuse(row, "its year is out of range");
                 }
+            };
+            let whole = (strings.null_count() == 0 && self.dialect.escape.is_none())
+                .then(|| Cells::of(&strings));
+            if let Some(whole) = whole.filter(|it| self.breaks_row(it.text()).is_none()) {
+                let texts = (0..strings.len()).map(|row| strings.value(row).as_bytes());
+                texts
+                    .enumerate()
+                    .for_each(|(row, text)| check(row, text, text));
+                cells = whole;
+            } else {
+                let mut broken = Vec::new();
+                for (row, text) in strings.iter().enumerate() {
+                    let Some(text) = text.map(str::as_bytes) else {
+                        cells.push(|out| self.value(&Value::Null, &stored, 1, out));
+                        continue;
+                    };
+                    let cell = cells.push(|out| self.escape(text, 1, out));
+                    match self.breaks_row(cell) {
+                        Some(cause) => broken.push((row, cause)),
+                        None => check(row, text, cell),
+                    }
+                }
+                broken
+                    .into_iter()
+                    .for_each(|(row, cause)| refuse(row, cause));
             }
         }
         failures.sort_by_key(|failure| failure.row);
