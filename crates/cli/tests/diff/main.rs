@@ -5,6 +5,7 @@ mod common;
 
 mod cases;
 mod cluster;
+mod large;
 mod model;
 mod output;
 mod patterns;

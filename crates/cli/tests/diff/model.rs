@@ -120,6 +120,24 @@ fn tables(rng: &mut StdRng) -> [Vec<Row>; 2] {
     [left, right]
 }
 
+/// Tables in which one or two keys have very many rows, which may be copies of a few.
+fn crowded_tables(rng: &mut StdRng) -> [Vec<Row>; 2] {
+    let row = |rng: &mut StdRng| Row::from_iter((0..COLUMNS.len()).map(|at| cell(rng, at, 1)));
+    let kinds = *[1, 3, 900].choose(rng).unwrap();
+    let kinds: Vec<Row> = (0..kinds).map(|_| row(rng)).collect();
+    let left: Vec<Row> = (0..900)
+        .map(|_| kinds.choose(rng).unwrap().clone())
+        .collect();
+    let mut right = left[*[0, 0, 200].choose(rng).unwrap()..].to_vec();
+    for changed in &mut right[..rng.random_range(0..3)] {
+        changed[2] = Some("7".into());
+    }
+    if rng.random_bool(0.5) {
+        right.shuffle(rng);
+    }
+    [left, right]
+}
+
 fn array(ty: Option<&str>, cells: &[Option<&str>]) -> ArrayRef {
     let items = |cell: &Option<&str>| {
         cell.map(|text| {
@@ -232,7 +250,7 @@ fn naive(tables: &[Vec<Row>; 2], key: &[usize], distinct: bool) -> Answer {
     answer
 }
 
-fn check(seed: u64) {
+fn check(seed: u64, tables: fn(&mut StdRng) -> [Vec<Row>; 2]) {
     let rng = &mut StdRng::seed_from_u64(seed);
     let sandbox = Sandbox::new();
     let tables = tables(rng);
@@ -298,6 +316,22 @@ fn check(seed: u64) {
         i32::from(expected.rows[1..] != [0; 3]),
         "seed {seed}"
     );
+    let mut listed = BTreeMap::<String, u64>::new();
+    let changed = std::fs::read_to_string(sandbox.path("out/changed.jsonl")).unwrap();
+    for line in changed.lines() {
+        let row: serde_json::Value = serde_json::from_str(line).unwrap();
+        let names: Vec<_> = row["changed_columns"]
+            .as_str()
+            .unwrap()
+            .split(',')
+            .collect();
+        let differs = row["note_left"] != row["note_right"];
+        assert_eq!(differs, names.contains(&"note"), "seed {seed}: {row}");
+        for name in names {
+            *listed.entry(name.to_owned()).or_default() += 1;
+        }
+    }
+    assert_eq!(listed, expected.columns, "seed {seed}");
     for (kind, rows) in ["changed", "left_only", "right_only"]
         .into_iter()
         .zip(&expected.rows[1..])
@@ -321,10 +355,15 @@ fn check(seed: u64) {
 
 #[test]
 fn agrees_with_the_naive_model() {
-    (0..80).for_each(check);
+    (0..80).for_each(|seed| check(seed, tables));
 }
 
 #[test]
 fn agrees_with_the_naive_model_on_more_seeds() {
-    (80..160).for_each(check);
+    (80..160).for_each(|seed| check(seed, tables));
+}
+
+#[test]
+fn agrees_with_the_naive_model_where_very_many_rows_share_a_key() {
+    (0..30).for_each(|seed| check(seed, crowded_tables));
 }
