@@ -17,6 +17,8 @@ pub const MAX_JSON_STRUCTS: usize = 40;
 pub const MAX_COLUMNS: usize = 100_000;
 /// The length of a `CHAR`, to which each of its values is padded. Hive stops at 255.
 pub const MAX_CHAR: u32 = 65_535;
+/// The header or footer lines that a table declares, which each new file of Hive text gets blank.
+pub const MAX_SKIPPED_LINES: usize = 1_000_000;
 /// A Parquet page, once it is decompressed.
 pub const MAX_PAGE: ByteSize = ByteSize::gib(1);
 /// The compressed buffers of an Arrow IPC message, once they are decompressed.

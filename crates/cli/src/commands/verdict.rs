@@ -2,11 +2,11 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use lakediff::diff::{EXAMPLES, Job, Report, check_outside};
 use lakediff::report::{html, junit, printable};
-use lakediff::storage::{Location, Settings};
+use lakediff::storage::{Location, NewDirectories, Settings};
 use lakediff::suite::{Outcome, Status, Suite, SuiteOptions};
 use lakediff::{Context, Result, Runtime};
 
@@ -49,8 +49,7 @@ impl Outputs {
             .or(self.html.as_ref().map(|_| PAGE_EXAMPLES));
         let tables = job.opening().open(names, runtime)?;
         for (flag, path) in self.files() {
-            let file = Location::parse(&path.to_string_lossy(), &Settings::default())?;
-            check_outside(&tables, &file, flag)?;
+            check_outside(&tables, &location(&path)?, flag)?;
         }
         crate::signals::writing();
         let mut report: Report = job.run(tables, runtime)?.report;
@@ -123,10 +122,15 @@ impl Outputs {
     }
 }
 
+fn location(path: &Path) -> Result<Location> {
+    Location::parse(&path.to_string_lossy(), &Settings::default())
+}
+
 /// Writes a file whole or not at all. It may be a pipe, such as `/dev/stdout`, so it is not renamed.
 fn write(path: Option<&PathBuf>, content: impl FnOnce() -> std::io::Result<Vec<u8>>) -> Result<()> {
     let write = |path: &PathBuf| {
         let content = content()?;
+        let _new = NewDirectories::above(&location(path)?);
         path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
         File::create(path)?.write_all(&content).inspect_err(|_| {
             if path.symlink_metadata().is_ok_and(|own| own.is_file()) {

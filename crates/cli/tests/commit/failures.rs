@@ -115,7 +115,7 @@ fn a_comparison_that_runs_out_of_space_leaves_nothing() {
     for (arguments, place) in [
         ("diff t new.csv --out a/b", "a/b/right_only.parquet"),
         ("diff t new.csv --out a --out-format csv", "right_only.csv"),
-        ("diff t new.csv --html page.html", "page.html"),
+        ("diff t new.csv --html a/page.html", "page.html"),
         ("diff t -", "--temp-dir"),
     ] {
         let mut command = sandbox.in_shell("ulimit -f 4", arguments.split(' '));

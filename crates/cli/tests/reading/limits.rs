@@ -246,4 +246,10 @@ fn skipping_more_lines_than_a_file_has_ends() {
         let output = sandbox.capped(&[&show[..], &[flag, &lines]].concat());
         assert_eq!(output.exits(0).stdout, "");
     }
+    let script = format!(
+        "CREATE TABLE t (a INT) STORED AS TEXTFILE \
+         TBLPROPERTIES ('skip.footer.line.count'='{lines}'); INSERT INTO t VALUES (1)"
+    );
+    let output = sandbox.capped(&["sql", "-e", &script]);
+    output.fails_with(&["footer lines exceeds the limit of 1000000"]);
 }

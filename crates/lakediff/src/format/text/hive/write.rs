@@ -8,6 +8,7 @@ use super::dialect::{Dialect, stored_type};
 use super::values::{Reader, is_moment};
 use crate::format::WriteOptions;
 use crate::format::text::writer::{Cells, Lines, strings};
+use crate::limits::{MAX_SKIPPED_LINES, exceeded};
 use crate::value::{Converted, Failure, Field, Type, Value, Zone, convert};
 use crate::{Error, Result};
 
@@ -43,11 +44,18 @@ impl HiveLines {
         types: impl IntoIterator<Item = &'a Type>,
         options: &WriteOptions,
     ) -> Result<Self> {
+        let skipped = [options.read.skip_rows, options.read.skip_footer];
+        let skipped = skipped.map(|lines| lines.unwrap_or(0));
+        if skipped.iter().any(|lines| *lines > MAX_SKIPPED_LINES) {
+            return Err(exceeded(
+                "the number of header or footer lines",
+                MAX_SKIPPED_LINES,
+            ));
+        }
         Ok(Self {
             dialect: Dialect::new(&options.read, types)?,
             zone: options.zone.clone(),
-            skipped: [options.read.skip_rows, options.read.skip_footer]
-                .map(|lines| lines.unwrap_or(0)),
+            skipped,
         })
     }
 
