@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use bytesize::ByteSize;
@@ -113,19 +113,20 @@ impl Runtime {
         step: impl Fn(usize) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         self.begin(stage, count as u64);
-        let run = |index| {
+        // Steps start in order, so that threads follow each other through a file that is being
+        // decompressed, and none waits for the middle of it.
+        let next = AtomicUsize::new(0);
+        let run = |_| {
             self.check()?;
+            let index = next.fetch_add(1, Relaxed);
             let result = step(index);
             self.advance(1);
-            result
+            Ok((index, result?))
         };
-        self.install(|| {
-            (0..count)
-                .into_par_iter()
-                .with_max_len(1)
-                .map(run)
-                .collect()
-        })
+        let turns = (0..count).into_par_iter().with_max_len(1);
+        let mut results = self.install(|| turns.map(run).collect::<Result<Vec<_>>>())?;
+        results.sort_unstable_by_key(|(index, _)| *index);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
     }
 
     /// A file for spilled data. It has no name, so it is private and goes when it is closed.

@@ -5,7 +5,8 @@ use arrow_array::types::Int32Type;
 use arrow_array::{Array, ArrayRef};
 use arrow_schema::DataType;
 
-use super::parse::{self, Moment, Style};
+use super::numeral::rounded_double;
+use super::parse::{self, Moment, Short, Style};
 use super::{Clock, Type};
 
 const BOOLEAN: u8 = 1;
@@ -43,7 +44,11 @@ impl Inference {
         match array.data_type() {
             DataType::Null => {}
             DataType::Utf8 => array.as_string::<i32>().iter().flatten().for_each(add),
-            DataType::Utf8View => array.as_string_view().iter().flatten().for_each(add),
+            DataType::Utf8View => {
+                for cell in array.as_string_view().iter().flatten() {
+                    self.add_cell(cell, style);
+                }
+            }
             DataType::Dictionary(..) => {
                 let dictionary = array.as_dictionary::<Int32Type>();
                 for at in dictionary.occupancy().set_indices() {
@@ -59,9 +64,29 @@ impl Inference {
     }
 
     /// Takes in one cell.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add_cell(&mut self, cell: &str, style: Style<'_>) {
-        self.kinds |= self.kind(cell, style);
+        // Most cells are in the plain form of the kind that those before them had.
+        match self.kinds {
+            NUMBER
+                if let Some(number) = Short::read(cell.as_bytes(), parse::mark(style))
+                    && (number.whole + number.scale <= f64::DIGITS as u8
+                        || self.beyond_double
+                        || rounded_double(number.units, number.scale).is_some()
+                            && !matches!(style, Style::Plain)) =>
+            {
+                self.whole_digits = self.whole_digits.max(number.whole.into());
+                self.places = self.places.max(number.scale.into());
+            }
+            DATE if cell.as_bytes().get(4) == Some(&b'-')
+                && let Ok(Moment {
+                    time: None,
+                    offset: None,
+                    ..
+                }) = parse::moment(cell.as_bytes(), style) => {}
+            kinds if kinds & STRING != 0 => {}
+            _ => self.kinds |= self.kind(cell, style),
+        }
     }
 
     /// Takes in what was found in other cells of the column.
@@ -160,7 +185,7 @@ impl Inference {
         self.whole_digits = self.whole_digits.max(whole);
         self.places = self.places.max(places);
         if whole + places > 15 {
-            self.beyond_bigint |= parse::integer(cell.as_bytes(), style).is_err();
+            self.beyond_bigint |= places == 0 && parse::integer(cell.as_bytes(), style).is_err();
             self.beyond_double = self.beyond_double || !is_double();
         }
         true

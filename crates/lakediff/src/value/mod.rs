@@ -22,6 +22,7 @@ mod types;
 mod unfit;
 mod unlike;
 mod widen;
+mod word;
 mod zone;
 
 pub use batch::{BATCH_ROWS, Batch, Batches, Flaw, RowIds};
@@ -41,4 +42,5 @@ pub use types::{Clock, Field, Schema, Spelling, Type, find_name};
 pub use unfit::Unfit;
 pub(crate) use unlike::rows_unlike;
 pub use widen::{counterpart, widen};
+pub(crate) use word::word;
 pub use zone::Zone;

@@ -212,6 +212,25 @@ pub(super) fn small_float<F: Float>(units: u64, scale: u8) -> Option<F> {
         .then(|| F::nearest(units as i64 as f64) / F::nearest(POWERS[scale] as i64 as f64))
 }
 
+/// The double nearest to `units / 10^scale`, where it is sure that printing it to that scale gives
+/// these units. With `units * 2^shift = mantissa * 5^scale + rest`, both follow from the rest.
+#[inline]
+pub(super) fn rounded_double(units: u64, scale: u8) -> Option<f64> {
+    const HIDDEN: u64 = 1 << 52;
+    let power = u64::try_from(POWERS[usize::from(scale)]).ok()?;
+    let guess = (units as f64 / power as f64).to_bits();
+    let (mantissa, fives) = (guess % HIDDEN + HIDDEN, i128::from(power >> scale));
+    let shift = 1075u64.checked_sub(guess / HIDDEN + u64::from(scale))?;
+    // Next to a power of two, the doubles are not evenly spaced.
+    if shift > 62 || !(HIDDEN + 2..2 * HIDDEN - 2).contains(&mantissa) {
+        return None;
+    }
+    let rest = (i128::from(units) << shift) - i128::from(mantissa) * fives;
+    let step = i64::from(2 * rest > fives) - i64::from(2 * rest < -fives);
+    let rest = (rest - i128::from(step) * fives).abs();
+    (2 * rest < fives.min(1 << shift)).then(|| f64::from_bits(guess.wrapping_add_signed(step)))
+}
+
 /// The float whose shortest form is this decimal.
 #[inline]
 pub(super) fn decimal_to_float<F: Float>(units: i128, scale: u8) -> Result<F, Unfit> {

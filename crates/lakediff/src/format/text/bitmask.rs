@@ -12,8 +12,6 @@
 //! Anything unusual, such as a blank line or a quote within a word, is left to the format's own
 //! parser, which fills the same grid.
 
-use std::mem::MaybeUninit;
-
 use super::grid::{Grid, Quoting};
 use super::scan::Rows;
 
@@ -76,14 +74,14 @@ impl Rows<Grid> {
     #[target_feature(enable = "avx2,bmi1,popcnt")]
     fn scan_avx2(&mut self, text: &[u8], stop: usize, marks: Marks, width: usize) -> Option<usize> {
         use std::arch::x86_64::{
-            __m256i, _mm256_cmpeq_epi8, _mm256_movemask_epi8, _mm256_set1_epi8,
+            __m256i, _mm256_cmpeq_epi8, _mm256_movemask_epi8, _mm256_or_si256, _mm256_set1_epi8,
         };
-        self.scan_with(text, stop, marks, width, |block, byte| {
+        self.scan_with(text, stop, marks, width, |block, bytes| {
             let [low, high]: [__m256i; 2] = bytemuck::cast(*block);
-            let byte = _mm256_set1_epi8(byte as i8);
-            let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(low, byte)) as u32;
-            let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(high, byte)) as u32;
-            u64::from(low) | u64::from(high) << 32
+            let equal = |half, byte: u8| _mm256_cmpeq_epi8(half, _mm256_set1_epi8(byte as i8));
+            let either = |half| _mm256_or_si256(equal(half, bytes[0]), equal(half, bytes[1]));
+            let bits = |half| u64::from(_mm256_movemask_epi8(either(half)) as u32);
+            bits(low) | bits(high) << 32
         })
     }
 
@@ -94,7 +92,7 @@ impl Rows<Grid> {
         stop: usize,
         marks: Marks,
         width: usize,
-        mask: impl Fn(&[u8; 64], u8) -> u64,
+        mask: impl Fn(&[u8; 64], [u8; 2]) -> u64,
     ) -> Option<usize> {
         let text = &text[..=memchr::memrchr(b'\n', text)?];
         self.reset(width);
@@ -103,7 +101,7 @@ impl Rows<Grid> {
             cells: grid,
         } = self;
         let found = classify(text, marks, mask, &mut grid.separators);
-        list_bits(grid.separators.as_flattened(), &mut grid.ends);
+        list_bits(&grid.separators, &mut grid.ends);
         if found.irregular != 0 || found.lines == 0 || grid.ends.len() < found.lines * width {
             return None;
         }
@@ -136,7 +134,7 @@ impl Rows<Grid> {
 fn classify(
     text: &[u8],
     marks: Marks,
-    mask: impl Fn(&[u8; 64], u8) -> u64,
+    mask: impl Fn(&[u8; 64], [u8; 2]) -> u64,
     separators: &mut Vec<[u8; 8]>,
 ) -> State {
     let (blocks, tail) = text.as_chunks::<64>();
@@ -146,12 +144,18 @@ fn classify(
     let mut state = State::default();
     for (first, blocks) in [(0, blocks), (blocks.len(), &[last])] {
         for (block, slot) in blocks.iter().zip(&mut separators[first..]) {
-            let found = state.step(
-                mask(block, marks.delimiter),
-                mask(block, b'\n'),
-                mask(block, b'\r'),
-                mask(block, marks.quote),
+            let (ends, feed) = (
+                mask(block, [marks.delimiter, b'\n']),
+                mask(block, [b'\n'; 2]),
             );
+            let unusual = mask(block, [marks.quote, b'\r']);
+            let found = match unusual | state.pending() {
+                0 => state.count(ends, feed),
+                _ => {
+                    let returns = mask(block, [b'\r'; 2]);
+                    state.step(ends, feed, returns, unusual & !returns)
+                }
+            };
             *slot = found.to_le_bytes();
         }
     }
@@ -160,41 +164,55 @@ fn classify(
 
 /// Lists the positions of the bits that are set.
 #[inline(always)]
-fn list_bits(bytes: &[u8], positions: &mut Vec<u32>) {
+fn list_bits(words: &[[u8; 8]], positions: &mut Vec<u32>) {
     positions.clear();
-    positions.reserve(bytes.len() * 8);
+    positions.reserve(words.len() * 64);
     let (out, mut count) = (positions.spare_capacity_mut(), 0);
     // Eight positions are written for each byte, and the next byte's overwrite the surplus. That
     // costs less than a branch or a step for each bit.
-    for (index, &byte) in bytes.iter().enumerate() {
-        let found = SET_BITS[usize::from(byte)].map(|bit| MaybeUninit::new(index as u32 * 8 + bit));
-        // SAFETY: each byte adds at most 8 to `count`, and has 8 slots reserved.
-        unsafe { out.get_unchecked_mut(count..count + 8) }.copy_from_slice(&found);
-        count += byte.count_ones() as usize;
+    let mut first = [0; 8];
+    for word in words {
+        for &byte in word {
+            let bits = &SET_BITS[usize::from(byte)];
+            // SAFETY: each byte adds at most 8 to `count`, and has 8 slots reserved.
+            let slots = unsafe { out.get_unchecked_mut(count..count + 8) };
+            for lane in 0..8 {
+                slots[lane].write(first[lane] + bits[lane]);
+                first[lane] += 8;
+            }
+            count += byte.count_ones() as usize;
+        }
     }
     // SAFETY: each byte wrote at least the slots that it counted.
     unsafe { positions.set_len(count) };
 }
 
-/// A bit for each byte of `block` that equals `byte`, found eight bytes at a time.
+/// A bit for each byte of `block` that is one of `bytes`, found eight bytes at a time.
 #[inline]
-fn mask_portable(block: &[u8; 64], byte: u8) -> u64 {
+fn mask_portable(block: &[u8; 64], bytes: [u8; 2]) -> u64 {
     const LOW_BITS: u64 = 0x7f7f_7f7f_7f7f_7f7f;
     /// Multiplying by it moves the lowest bit of each byte into the highest byte.
     const GATHER: u64 = 0x0102_0408_1020_4080;
     let words = block.as_chunks::<8>().0.iter().enumerate();
     words.fold(0, |mask, (index, word)| {
-        let other = u64::from_le_bytes(*word) ^ u64::from_ne_bytes([byte; 8]);
-        let zero = !(((other & LOW_BITS) + LOW_BITS) | other | LOW_BITS);
-        mask | ((zero >> 7).wrapping_mul(GATHER) >> 56) << (8 * index)
+        let [one, other] = bytes.map(|byte| {
+            let rest = u64::from_le_bytes(*word) ^ u64::from_ne_bytes([byte; 8]);
+            !(((rest & LOW_BITS) + LOW_BITS) | rest | LOW_BITS)
+        });
+        mask | (((one | other) >> 7).wrapping_mul(GATHER) >> 56) << (8 * index)
     })
 }
 
 impl State {
-    /// Takes the masks of a block, and gives its separators.
+    /// Not 0 if the last block left something for the next one to finish.
     #[inline(always)]
-    fn step(&mut self, delimiter: u64, feed: u64, mut returns: u64, quote: u64) -> u64 {
-        let mut separators = delimiter | feed;
+    fn pending(&self) -> u64 {
+        self.inside | self.after_close | self.after_return
+    }
+
+    /// Takes the masks of a block, and gives the `separators` that are not inside quotes.
+    #[inline(always)]
+    fn step(&mut self, mut separators: u64, feed: u64, mut returns: u64, quote: u64) -> u64 {
         if quote | self.inside | self.after_close != 0 {
             let shifts = [1, 2, 4, 8, 16, 32];
             let inside = shifts.iter().fold(quote, |xor, by| xor ^ xor << by) ^ self.inside;
@@ -215,7 +233,14 @@ impl State {
             (self.needless_so_far, self.after_close) = (carry, close >> 63);
         }
         self.irregular |= (returns << 1 | self.after_return) & !feed;
-        (self.after_return, self.after_text) = (returns >> 63, !separators >> 63);
+        self.after_return = returns >> 63;
+        self.count(separators, feed)
+    }
+
+    /// All of [`step`](Self::step) that a block with no quote and no CR needs.
+    #[inline(always)]
+    fn count(&mut self, separators: u64, feed: u64) -> u64 {
+        self.after_text = !separators >> 63;
         self.lines += (separators & feed).count_ones() as usize;
         separators
     }

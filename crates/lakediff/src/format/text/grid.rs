@@ -49,23 +49,36 @@ impl Rows<Grid> {
     #[inline]
     pub fn span(&self, row: usize, columns: &Range<usize>) -> Range<usize> {
         let ends = &self.cells.ends[row * self.cells.width..];
-        span(self.starts[row], ends, columns)
+        let start = match columns.start {
+            0 => self.starts[row],
+            first => ends[first - 1] + 1,
+        };
+        start as usize..ends[columns.end - 1] as usize
     }
 
     /// Where adjacent columns lie in each row.
-    #[inline]
+    #[inline(always)]
     pub fn spans(&self, columns: Range<usize>) -> impl ExactSizeIterator<Item = Range<usize>> {
-        let rows = self.cells.ends.chunks_exact(self.cells.width);
-        rows.zip(&self.starts)
-            .map(move |(ends, &start)| span(start, ends, &columns))
+        let Grid { width, ends, .. } = &self.cells;
+        // One loop without a branch serves the first column too, which starts where its row does.
+        let (before, stride, gap) = match columns.start {
+            0 => (&self.starts[..], 1, 0),
+            first => (ends.get(first - 1..).unwrap_or_default(), *width, 1),
+        };
+        let ends = ends.get(columns.end - 1..).unwrap_or_default();
+        let last = self.starts.len().saturating_sub(1);
+        assert!(
+            self.starts.is_empty() || (last * stride < before.len() && last * width < ends.len())
+        );
+        (0..self.starts.len()).map(move |row| {
+            // SAFETY: the last row's were just found to be within bounds.
+            let (before, end) = unsafe {
+                (
+                    before.get_unchecked(row * stride),
+                    ends.get_unchecked(row * width),
+                )
+            };
+            *before as usize + gap..*end as usize
+        })
     }
-}
-
-#[inline]
-fn span(start: u32, ends: &[u32], columns: &Range<usize>) -> Range<usize> {
-    let start = match columns.start {
-        0 => start,
-        first => ends[first - 1] + 1,
-    };
-    start as usize..ends[columns.end - 1] as usize
 }

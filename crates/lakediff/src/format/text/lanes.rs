@@ -1,39 +1,50 @@
-//! Tests sixteen bytes at once.
+//! Tests sixteen bytes at once. Each test gives a bit for each byte.
+//!
+//! Vectors of this width are part of every x86-64 processor, so there is nothing to pick at run time.
 
 /// The bytes in a block.
 pub const LANES: usize = 16;
 
-/// A bit for each of the sixteen positions at which `test` holds.
-///
-/// The compiler makes vector instructions of a `test` that has no branch. Those of this width are
-/// part of every x86-64 and Arm processor, so there is nothing to pick at run time.
-#[inline(always)]
-pub fn bits(test: impl Fn(usize) -> bool) -> u32 {
-    let flags: [u8; LANES] = std::array::from_fn(|at| if test(at) { 0xff } else { 0 });
+pub type Block = [u8; LANES];
+
+/// Where `block` has a byte that is at most `span` above the one that `lowest` has there.
+#[inline]
+fn near(block: Block, lowest: Block, span: u8) -> u32 {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE2 is part of x86-64.
-    return unsafe { std::arch::x86_64::_mm_movemask_epi8(bytemuck::cast(flags)) as u32 };
-    #[cfg(not(target_arch = "x86_64"))]
-    {
-        /// Multiplying by it moves the lowest bit of each byte into the highest byte.
-        const GATHER: u64 = 0x0102_0408_1020_4080;
-        let [low, high] = bytemuck::cast::<_, [u64; 2]>(flags)
-            .map(|word| (u64::from_le(word) & (u64::MAX / 255)).wrapping_mul(GATHER) >> 56);
-        (low | high << 8) as u32
+    unsafe {
+        use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_min_epu8, _mm_movemask_epi8, _mm_sub_epi8};
+        let above = _mm_sub_epi8(bytemuck::cast(block), bytemuck::cast(lowest));
+        let capped = _mm_min_epu8(above, bytemuck::cast([span; LANES]));
+        _mm_movemask_epi8(_mm_cmpeq_epi8(above, capped)) as u32
     }
+    #[cfg(not(target_arch = "x86_64"))]
+    (0..LANES).fold(0, |bits, at| {
+        bits | u32::from(block[at].wrapping_sub(lowest[at]) <= span) << at
+    })
 }
 
-/// The position of the first byte from `at` on that `stops`, or the end of the text.
+/// Where two blocks have the same byte.
+#[inline]
+pub fn same(block: Block, other: Block) -> u32 {
+    near(block, other, 0)
+}
+
+/// Where `block` has a byte from `low` to `high`.
+#[inline]
+pub fn within(block: Block, low: u8, high: u8) -> u32 {
+    near(block, [low; LANES], high - low)
+}
+
+/// Tests the block at `at`, which has line feeds for what lies beyond the text.
 #[inline(always)]
-pub fn find(text: &[u8], mut at: usize, stops: impl Fn(u8) -> bool) -> usize {
-    while let Some(block) = text.get(at..at + LANES) {
-        match bits(|lane| stops(block[lane])) {
-            0 => at += LANES,
-            found => return at + found.trailing_zeros() as usize,
-        }
+pub fn test(text: &[u8], at: usize, test: impl Fn(Block) -> u32) -> u32 {
+    #[cold]
+    fn last(text: &[u8], at: usize) -> Block {
+        std::array::from_fn(|lane| text.get(at + lane).copied().unwrap_or(b'\n'))
     }
-    while text.get(at).is_some_and(|&byte| !stops(byte)) {
-        at += 1;
+    match text.get(at..).and_then(<[u8]>::first_chunk) {
+        Some(&block) => test(block),
+        None => test(last(text, at)),
     }
-    at
 }

@@ -12,8 +12,6 @@ use crate::{Error, Result};
 
 /// The longest row. Without a limit, an unclosed quote would read a whole file into memory.
 pub const MAX_ROW: usize = 128 << 20;
-/// The most columns in a file.
-pub const MAX_COLUMNS: usize = 100_000;
 /// The bytes after the text of a piece, so that a cell's view is made with one wide load.
 const SLACK: usize = 16;
 /// How far beyond its border a split usually has to look.

@@ -3,8 +3,9 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed, Ordering::Release};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, Mutex};
 
 use super::codec::Stream;
 use crate::{Context, Error, Result, Runtime};
@@ -27,39 +28,56 @@ impl<R: Read> Read for Counted<R> {
 /// Threads read what is spooled while another decodes more.
 pub struct Spool {
     file: File,
+    /// The text so far. It changes under the lock of `state`.
     length: AtomicU64,
-    decoding: Mutex<Decoding>,
+    state: Mutex<State>,
+    /// Wakes those that wait while another thread has the decoder.
+    grown: Condvar,
+    stored_per_split: u64,
     runtime: Runtime,
 }
 
-struct Decoding {
-    /// `None` at the end. An error stays, since a decoder may go on after one.
-    input: Result<Option<Stream>>,
-    taken: Arc<AtomicU64>,
-    stored_per_split: u64,
+struct State {
+    input: Input,
     /// The length of the text when the decoder had taken each multiple of `stored_per_split`.
     borders: Vec<u64>,
+}
+
+enum Input {
+    Ready(Decoder),
+    Lent,
+    /// An error stays, since a decoder may go on after one.
+    Ended(Result<()>),
+}
+
+struct Decoder {
+    text: Stream,
+    taken: Arc<AtomicU64>,
     buffer: Vec<u8>,
 }
 
 impl Spool {
-    /// Spools `input`, whose stored bytes are counted in `taken`.
+    /// Spools `text`, whose stored bytes are counted in `taken`.
     pub fn new(
-        input: Stream,
+        text: Stream,
         taken: Arc<AtomicU64>,
         stored_per_split: u64,
         runtime: &Runtime,
     ) -> Result<Self> {
+        let buffer = vec![0; STEP];
         Ok(Self {
             file: runtime.spill_file()?,
             length: AtomicU64::new(0),
-            decoding: Mutex::new(Decoding {
-                input: Ok(Some(input)),
-                taken,
-                stored_per_split,
+            state: Mutex::new(State {
+                input: Input::Ready(Decoder {
+                    text,
+                    taken,
+                    buffer,
+                }),
                 borders: vec![0],
-                buffer: Vec::with_capacity(STEP),
             }),
+            grown: Condvar::new(),
+            stored_per_split,
             runtime: runtime.clone(),
         })
     }
@@ -67,15 +85,13 @@ impl Spool {
     /// Decodes up to `end`, and gives the lesser of that and the text's length.
     pub fn reach(&self, end: u64) -> Result<u64> {
         let length = || self.length.load(Acquire);
-        while length() < end && self.step(|_| length() < end)? {}
+        self.decode_until(|_| (length() >= end).then_some(()))?;
         Ok(length().min(end))
     }
 
     /// The offset in the text where a split begins.
     pub fn border(&self, split: usize) -> Result<u64> {
-        while self.step(|decoding| decoding.borders.len() <= split)? {}
-        let decoding = self.decoding.lock().expect("no panic under this lock");
-        let border = decoding.borders.get(split).copied();
+        let border = self.decode_until(|borders| borders.get(split).copied())?;
         Ok(border.unwrap_or(self.length.load(Acquire)))
     }
 
@@ -84,41 +100,59 @@ impl Spool {
         Ok(self.file.read_exact_at(out, offset)?)
     }
 
-    /// Decodes a little more if that is `needed` and there is more, and says whether it did.
-    fn step(&self, needed: impl Fn(&Decoding) -> bool) -> Result<bool> {
-        self.runtime.check()?;
-        let mut decoding = self.decoding.lock().expect("no panic under this lock");
-        if !needed(&decoding) {
-            return Ok(false);
+    /// Decodes until `find` finds something, given the borders, or the text ends.
+    ///
+    /// No lock is held meanwhile, so a thread that needs only what is there already goes on.
+    fn decode_until<T>(&self, find: impl Fn(&[u64]) -> Option<T>) -> Result<Option<T>> {
+        const UNPOISONED: &str = "no panic under this lock";
+        let mut state = self.state.lock().expect(UNPOISONED);
+        loop {
+            self.runtime.check()?;
+            if let found @ Some(_) = find(&state.borders) {
+                return Ok(found);
+            } else if let Input::Ended(result) = &state.input {
+                return result.clone().map(|()| None);
+            }
+            let Input::Ready(mut decoder) = std::mem::replace(&mut state.input, Input::Lent) else {
+                state = self.grown.wait(state).expect(UNPOISONED);
+                continue;
+            };
+            let (start, border) = (
+                self.length.load(Acquire),
+                state.borders[state.borders.len() - 1],
+            );
+            drop(state);
+            // Others would wait for ever if a panic kept the decoder from coming back.
+            let appended = catch_unwind(AssertUnwindSafe(|| {
+                self.append(&mut decoder, start, border)
+            }))
+            .unwrap_or_else(|_| Err(Error::data("its compressed data is damaged")));
+            state = self.state.lock().expect(UNPOISONED);
+            state.input = match appended {
+                Ok(length) if length > start => {
+                    self.length.store(length, Release);
+                    let passed = decoder.taken.load(Relaxed) / self.stored_per_split;
+                    state.borders.resize(passed as usize + 1, length);
+                    Input::Ready(decoder)
+                }
+                ended => Input::Ended(ended.map(drop)),
+            };
+            self.grown.notify_all();
         }
-        let result = self.append(&mut decoding);
-        result.inspect_err(|error| decoding.input = Err(error.clone()))
     }
 
-    fn append(&self, decoding: &mut Decoding) -> Result<bool> {
-        let Some(input) = decoding.input.as_mut().map_err(|error| error.clone())? else {
-            return Ok(false);
-        };
-        let buffer = &mut decoding.buffer;
-        buffer.resize(STEP, 0);
-        let count = input.read(buffer)?;
-        if count == 0 {
-            (decoding.input, *buffer) = (Ok(None), Vec::new());
-            return Ok(false);
-        }
-        let start = self.length.load(Acquire);
+    /// Decodes a little more text after `start`, in the split from `border`, and gives its end.
+    fn append(&self, decoder: &mut Decoder, start: u64, border: u64) -> Result<u64> {
+        let count = decoder.text.read(&mut decoder.buffer)?;
         let length = start + count as u64;
-        if length - decoding.borders[decoding.borders.len() - 1] > MAX_SPLIT_TEXT {
+        if length - border > MAX_SPLIT_TEXT {
             return Err(Error::unsupported(
                 "a few megabytes of it decompress to more than 2 GiB; decompress it first",
             ));
         }
         self.file
-            .write_all_at(&buffer[..count], start)
+            .write_all_at(&decoder.buffer[..count], start)
             .at("cannot spill its decoded text (see --temp-dir)")?;
-        self.length.store(length, Release);
-        let passed = decoding.taken.load(Relaxed) / decoding.stored_per_split;
-        decoding.borders.resize(passed as usize + 1, length);
-        Ok(true)
+        Ok(length)
     }
 }

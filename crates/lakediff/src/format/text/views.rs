@@ -16,23 +16,49 @@ pub struct Views<'a> {
     views: Vec<u128>,
     replaced: Vec<u8>,
     empty_strings: Vec<usize>,
+    has_nulls: bool,
 }
 
 impl<'a> Views<'a> {
     /// A column of `ranges`, which lie between the characters of a piece's text.
-    #[inline]
-    pub fn new(text: &'a Buffer, ranges: impl Iterator<Item = Range<usize>>) -> Self {
-        let bytes = text.as_slice();
+    #[inline(always)]
+    pub fn new(text: &'a Buffer, ranges: impl ExactSizeIterator<Item = Range<usize>>) -> Self {
+        let (bytes, mut views) = (text.as_slice(), Vec::with_capacity(ranges.len()));
+        let last = bytes
+            .len()
+            .checked_sub(INLINE)
+            .expect("room after the text");
+        let (mut shortest, mut count) = (u32::MAX, 0);
+        for (slot, range) in views.spare_capacity_mut().iter_mut().zip(ranges) {
+            let view = *slot.write(view(bytes, range.start.min(last)..range.end));
+            (shortest, count) = (shortest.min(view as u32), count + 1);
+        }
+        // SAFETY: so many slots were written.
+        unsafe { views.set_len(count) };
         Self {
             text,
-            views: ranges.map(|range| view(bytes, range)).collect(),
+            views,
+            has_nulls: shortest == 0,
             replaced: Vec::new(),
             empty_strings: Vec::new(),
         }
     }
 
+    /// Whether any row is NULL, or was at first.
+    pub fn has_nulls(&self) -> bool {
+        self.has_nulls
+    }
+
+    /// Whether any row starts with `byte`.
+    pub fn any_starts_with(&self, byte: u8) -> bool {
+        let starts = |view: &u128| (view >> 32) as u8 == byte;
+        self.views
+            .iter()
+            .fold(false, |any, view| any | starts(view))
+    }
+
     pub fn set_null(&mut self, row: usize) {
-        self.views[row] = 0;
+        (self.views[row], self.has_nulls) = (0, true);
     }
 
     /// Makes a row hold `value`, which is UTF-8 and may be empty.
@@ -53,7 +79,7 @@ impl<'a> Views<'a> {
         };
     }
 
-    pub fn into_strings(self) -> ArrayRef {
+    fn nulls(&self) -> Option<NullBuffer> {
         let mut valid = arrow_buffer::MutableBuffer::collect_bool(self.views.len(), |row| {
             self.views[row] as u32 != 0
         });
@@ -61,7 +87,11 @@ impl<'a> Views<'a> {
             bit_util::set_bit(&mut valid, row);
         }
         let nulls = NullBuffer::new(BooleanBuffer::new(valid.into(), 0, self.views.len()));
-        let nulls = Some(nulls).filter(|nulls| nulls.null_count() > 0);
+        Some(nulls).filter(|nulls| nulls.null_count() > 0)
+    }
+
+    pub fn into_strings(self) -> ArrayRef {
+        let nulls = self.has_nulls.then(|| self.nulls()).flatten();
         let buffers = self.buffers();
         // SAFETY: the views lie within the buffers, and hold whole characters of valid UTF-8.
         Arc::new(unsafe { StringViewArray::new_unchecked(self.views.into(), buffers, nulls) })

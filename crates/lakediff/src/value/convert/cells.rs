@@ -35,15 +35,14 @@ pub(super) fn fill<T: ArrowPrimitiveType>(
 ) -> Outcome {
     let nulls = source.nulls();
     let mut unfit = Vec::new();
-    let values = (0..source.len()).map(|row| {
-        cell(row).unwrap_or_else(|cause| {
-            if nulls.is_none_or(|nulls| nulls.is_valid(row)) {
-                unfit.push((row, cause));
-            }
-            T::Native::default()
-        })
-    });
-    let values: Vec<_> = values.collect();
+    let mut values = vec![T::Native::default(); source.len()];
+    for (row, value) in values.iter_mut().enumerate() {
+        match cell(row) {
+            Ok(converted) => *value = converted,
+            Err(cause) if nulls.is_none_or(|nulls| nulls.is_valid(row)) => unfit.push((row, cause)),
+            Err(_) => {}
+        }
+    }
     let nulls = with_nulls_at(source, unfit.iter().map(|(row, _)| *row));
     let array = PrimitiveArray::<T>::new(values.into(), nulls).with_data_type(form);
     Outcome {

@@ -8,6 +8,7 @@ use arrow_array::types::{
 };
 use arrow_array::{
     Array, ArrayRef, ArrowPrimitiveType, BooleanArray, StringArray, StringArrayType,
+    StringViewArray,
 };
 use arrow_buffer::OffsetBufferBuilder;
 use arrow_cast::cast;
@@ -17,7 +18,7 @@ use super::cells::{Outcome, fill, with_nulls_at};
 use super::numbers::{self, Numbers};
 use crate::Result;
 use crate::value::numeral::Float;
-use crate::value::parse::{self, Style, characters};
+use crate::value::parse::{self, Style, Tiny, characters};
 use crate::value::{Clock, Type, Unfit, Value, Zone, build, nanos, print};
 
 /// Whether every value of `from` is, as it stands, a value of `to`.
@@ -74,7 +75,10 @@ fn read<'a>(
             return Ok(Outcome::whole(cast(array, &DataType::BinaryView)?));
         }
         Type::Binary => return Ok(Outcome::whole(cast(array, &DataType::Binary)?)),
-        _ if to.is_number() => numbers::collect(array, &text, to),
+        _ if to.is_number() => match array.as_string_view_opt() {
+            Some(views) => numbers::collect(array, &Inline::new(views, text.clone(), to), to),
+            None => numbers::collect(array, &text, to),
+        },
         Type::Date => fill::<Date32Type>(array, to.plain_arrow(), |row| {
             parse::date((text.cell)(row), style, zone)
         }),
@@ -123,18 +127,19 @@ fn each_valid<T: Clone>(
     (values, unfit)
 }
 
+#[derive(Clone)]
 struct Cells<'a, C> {
     cell: C,
     style: Style<'a>,
 }
 
 impl<'a, C: Fn(usize) -> &'a [u8]> Numbers for Cells<'a, C> {
-    #[inline]
+    #[inline(always)]
     fn integer(&self, row: usize) -> Result<i64, Unfit> {
         parse::integer((self.cell)(row), self.style)
     }
 
-    #[inline]
+    #[inline(always)]
     fn decimal(&self, row: usize, precision: u8, scale: u8) -> Result<i128, Unfit> {
         parse::decimal((self.cell)(row), precision, scale, self.style)
     }
@@ -142,6 +147,61 @@ impl<'a, C: Fn(usize) -> &'a [u8]> Numbers for Cells<'a, C> {
     #[inline]
     fn float<F: Float>(&self, row: usize) -> Result<F, Unfit> {
         parse::float((self.cell)(row), self.style)
+    }
+}
+
+/// Cells in views, which hold the shortest numbers in one word.
+struct Inline<'a, N> {
+    views: &'a [u128],
+    tiny: Tiny,
+    any: N,
+}
+
+impl<'a, C> Inline<'a, Cells<'a, C>> {
+    fn new(array: &'a StringViewArray, any: Cells<'a, C>, to: &Type) -> Self {
+        let (precision, scale) = match *to {
+            Type::Decimal { precision, scale } => (precision, scale),
+            _ => (18, 0),
+        };
+        let (views, tiny) = (array.views(), Tiny::new(any.style, precision, scale));
+        Self { views, tiny, any }
+    }
+}
+
+impl<N> Inline<'_, N> {
+    /// The units of a row in the type that it was made for, or else what `longer` makes of it.
+    #[inline(always)]
+    fn units<T: From<i64>>(
+        &self,
+        row: usize,
+        longer: impl FnOnce() -> Result<T, Unfit>,
+    ) -> Result<T, Unfit> {
+        #[inline(never)]
+        fn apart<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        let view = self.views[row];
+        match self.tiny.units((view >> 32) as u64, view as u32 as usize) {
+            Some(units) => Ok(units.into()),
+            None => apart(longer),
+        }
+    }
+}
+
+impl<N: Numbers> Numbers for Inline<'_, N> {
+    #[inline(always)]
+    fn integer(&self, row: usize) -> Result<i64, Unfit> {
+        self.units(row, || self.any.integer(row))
+    }
+
+    #[inline(always)]
+    fn decimal(&self, row: usize, precision: u8, scale: u8) -> Result<i128, Unfit> {
+        self.units(row, || self.any.decimal(row, precision, scale))
+    }
+
+    #[inline]
+    fn float<F: Float>(&self, row: usize) -> Result<F, Unfit> {
+        self.any.float(row)
     }
 }
 

@@ -7,6 +7,11 @@ use std::ops::{Add, AddAssign, Sub};
 
 use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128_with_seed};
 
+use crate::value::word::word;
+
+/// The most bytes that an Arrow view holds in itself.
+pub(super) const INLINE: usize = 12;
+
 /// A hash of `N` independent 64-bit lanes, where `N` is 1 or 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest<const N: usize>(pub [u64; N]);
@@ -59,6 +64,24 @@ impl<const N: usize> Digest<N> {
 
     #[inline(always)]
     pub(super) fn bytes(value: &[u8], seed: &Seed) -> Self {
+        if value.len() <= INLINE {
+            let (first, rest) = value.split_at(value.len().min(4));
+            return Self::inline([word(first) << 32 | value.len() as u64, word(rest)], seed);
+        }
+        Self::long(value, seed)
+    }
+
+    /// Hashes the halves of a view that holds its value: the length, the bytes, and zeros.
+    #[inline(always)]
+    pub(super) fn inline([low, high]: [u64; 2], seed: &Seed) -> Self {
+        Self(std::array::from_fn(|lane| {
+            fold(fold(low, seed.0[lane]) ^ high, seed.0[lane])
+        }))
+    }
+
+    /// Hashes more than [`INLINE`] bytes.
+    #[inline(always)]
+    pub(super) fn long(value: &[u8], seed: &Seed) -> Self {
         let hash = match N {
             1 => u128::from(xxh3_64_with_seed(value, seed.0[0][0])),
             _ => xxh3_128_with_seed(value, seed.0[0][0]),

@@ -6,7 +6,7 @@ use arrow_array::{Array, ArrowPrimitiveType, GenericByteArray, GenericByteViewAr
 use arrow_buffer::{ArrowNativeType, NullBuffer};
 use arrow_schema::{DataType, TimeUnit};
 
-use super::digest::{Digest, Seed};
+use super::digest::{Digest, INLINE, Seed};
 use crate::value::nanos_per;
 use crate::{Error, Result};
 
@@ -107,7 +107,22 @@ impl<const N: usize> Sums<'_, N> {
     }
 
     fn views<T: ByteViewType>(self, array: &GenericByteViewArray<T>) {
-        self.add(array.nulls(), array.bytes_iter(), Digest::bytes);
+        let buffers = array.data_buffers();
+        self.add(
+            array.nulls(),
+            array.views().iter(),
+            #[inline(always)]
+            |&view, seed| {
+                let (low, high) = (view as u64, (view >> 64) as u64);
+                match low as u32 as usize {
+                    ..=INLINE => Digest::inline([low, high], seed),
+                    length => {
+                        let (buffer, offset) = (high as u32 as usize, (high >> 32) as usize);
+                        Digest::long(&buffers[buffer][offset..offset + length], seed)
+                    }
+                }
+            },
+        );
     }
 }
 

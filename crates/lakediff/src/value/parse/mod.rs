@@ -12,9 +12,12 @@
 
 mod dates;
 mod number;
+mod short;
 mod time;
 
 pub use number::{decimal, float, integer};
+pub(crate) use short::Tiny;
+pub(super) use short::{Short, mark};
 pub use time::{Moment, date, interval, moment, offset, time, timestamp};
 
 pub use super::numeral::Float;

@@ -1,13 +1,14 @@
 //! Reads numbers.
 
 use super::Style;
-use crate::value::numeral::{Float, Numeral, narrow, rescale, small_float};
+use super::short::{Short, mark};
+use crate::value::numeral::{Float, Numeral, narrow, rescale, rounded_double, small_float};
 use crate::value::{Spelling, Unfit};
 
 /// Reads an integer. Untyped text may also write it as `+7`, `007`, `7.0`, `7e0` or `7,000,000`.
 #[inline(always)]
 pub fn integer(text: &[u8], style: Style<'_>) -> Result<i64, Unfit> {
-    match short(text, b'.') {
+    match Short::read(text, b'.') {
         Some(number) if number.scale == 0 => Ok(number.signed()),
         _ => long_integer(text, style),
     }
@@ -24,7 +25,7 @@ fn long_integer(text: &[u8], style: Style<'_>) -> Result<i64, Unfit> {
 /// Reads the units of a decimal.
 #[inline(always)]
 pub fn decimal(text: &[u8], precision: u8, scale: u8, style: Style<'_>) -> Result<i128, Unfit> {
-    match short(text, mark(style)) {
+    match Short::read(text, mark(style)) {
         Some(number) => rescale(number.signed().into(), number.scale, precision, scale),
         None => numeral(text, style, false)?.units(precision, scale),
     }
@@ -34,10 +35,16 @@ pub fn decimal(text: &[u8], precision: u8, scale: u8, style: Style<'_>) -> Resul
 /// correctly to more digits, such as `0.10000000000000001`.
 #[inline]
 pub fn float<F: Float>(text: &[u8], style: Style<'_>) -> Result<F, Unfit> {
-    if let Some(number) = short(text, mark(style))
-        && let Some(value) = small_float::<F>(number.units, number.scale)
+    if let Some(number) = Short::read(text, mark(style))
+        && let Some(value) = small_float::<F>(number.units, number.scale).or_else(|| {
+            let is_double = F::DIGITS == f64::DIGITS as usize && !matches!(style, Style::Plain);
+            is_double.then(|| rounded_double(number.units, number.scale).map(F::nearest))?
+        })
     {
         return Ok(if number.negative { -value } else { value });
+    }
+    if let Some(value) = shortest(text).filter(|_| mark(style) == b'.') {
+        return Ok(value);
     }
     if let Some(value) = not_finite(text, style) {
         return Ok(F::nearest(value));
@@ -49,6 +56,13 @@ pub fn float<F: Float>(text: &[u8], style: Style<'_>) -> Result<F, Unfit> {
         usize::MAX
     };
     numeral(text, style, true)?.float(rounded)
+}
+
+/// The float that programs print as just this text. Nearly all long numbers are written so.
+fn shortest<F: Float>(text: &[u8]) -> Option<F> {
+    let value: F = str::from_utf8(text).ok()?.parse().ok()?;
+    let is_finite = value.into().is_finite();
+    (is_finite && ryu::Buffer::new().format_finite(value).as_bytes() == text).then_some(value)
 }
 
 fn not_finite(text: &[u8], style: Style<'_>) -> Option<f64> {
@@ -63,59 +77,6 @@ fn not_finite(text: &[u8], style: Style<'_>) -> Option<f64> {
     let text = text.trim_ascii();
     let is_word = sign(text).1.first()?.is_ascii_alphabetic();
     is_word.then(|| str::from_utf8(text).ok()?.parse().ok())?
-}
-
-#[inline]
-fn mark(style: Style<'_>) -> u8 {
-    match style {
-        Style::Untyped(spelling) if spelling.decimal_comma => b',',
-        _ => b'.',
-    }
-}
-
-/// A number in its plain form, of at most 18 digits: nearly every number in a file.
-struct Short {
-    negative: bool,
-    units: u64,
-    scale: u8,
-}
-
-impl Short {
-    #[inline]
-    fn signed(&self) -> i64 {
-        if self.negative {
-            -(self.units as i64)
-        } else {
-            self.units as i64
-        }
-    }
-}
-
-#[inline(always)]
-fn short(text: &[u8], mark: u8) -> Option<Short> {
-    let (negative, text) = match text {
-        [b'-', rest @ ..] => (true, rest),
-        _ => (false, text),
-    };
-    if text.len() > 18 {
-        return None;
-    }
-    let (mut units, mut point) = (0, text.len());
-    for (position, &byte) in text.iter().enumerate() {
-        match byte.wrapping_sub(b'0') {
-            digit @ 0..10 => units = units * 10 + u64::from(digit),
-            _ if byte == mark && point == text.len() => point = position,
-            _ => return None,
-        }
-    }
-    let is_plain = point > 0 && point + 1 != text.len() && (point == 1 || text[0] != b'0');
-    let scale = text.len().saturating_sub(point + 1) as u8;
-    // `-0` is left to the long way, which knows that only a float is written so.
-    (is_plain && !(negative && units == 0)).then_some(Short {
-        negative,
-        units,
-        scale,
-    })
 }
 
 fn sign(text: &[u8]) -> (bool, &[u8]) {

@@ -2,6 +2,7 @@
 
 use super::{Style, dates};
 use crate::value::civil::{self, DAY, SECOND};
+use crate::value::word::{non_digits, spread};
 use crate::value::{Clock, Unfit, Zone};
 
 /// A date, with the time and offset that were written after it.
@@ -85,8 +86,8 @@ fn iso_date(text: &[u8]) -> Option<(i32, &[u8])> {
         return None;
     };
     // All eight digits at once: each byte is checked to be under ten, and then each two are joined.
-    let digits = u64::from_le_bytes([a, b, c, d, e, f, g, h]) ^ 0x3030_3030_3030_3030;
-    if (digits.wrapping_add(0x7676_7676_7676_7676) | digits) & 0x8080_8080_8080_8080 != 0 {
+    let digits = u64::from_le_bytes([a, b, c, d, e, f, g, h]) ^ spread(b'0');
+    if non_digits(digits) != 0 {
         return None;
     }
     let [century, _, year, _, month, _, day, _] = (digits * 10 + (digits >> 8)).to_le_bytes();

@@ -1,5 +1,6 @@
 mod arrays;
 mod conversion;
+mod numbers;
 mod properties;
 mod text;
 

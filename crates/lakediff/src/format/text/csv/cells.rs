@@ -17,27 +17,35 @@ impl Csv {
     }
 
     /// One column, as strings.
+    #[inline(never)]
     pub(super) fn strings(&self, piece: &Piece<Grid>, column: usize) -> Result<ArrayRef> {
         let cells = || piece.rows.spans(column..column + 1);
         let text = piece.text.as_slice();
         let is_simple = self.is_literal() && piece.rows.cells.quoting <= Quoting::Outer;
-        let (quote, mut needs_care) = (self.syntax.marks().quote, !is_simple);
-        let unquoted = cells().map(|cell| {
-            let quotes = usize::from(text[cell.start] == quote);
-            needs_care |= (quotes == 1) & (cell.len() == 2);
-            cell.start + quotes..cell.end - quotes
-        });
-        let (mut views, mut scratch) = (Views::new(&piece.text, unquoted), Vec::new());
-        if needs_care {
-            let is_literal = self.is_literal();
-            for (row, cell) in cells().enumerate() {
-                let cell = &text[cell];
-                if !is_literal || (self.syntax.is_quoted(cell) && (!is_simple || cell.len() == 2)) {
-                    match self.value(cell, &mut scratch)? {
-                        Some(value) => views.set(row, value),
-                        None => views.set_null(row),
-                    }
-                }
+        let quote = self.syntax.marks().quote;
+        // Most columns have quotes in every row or in none.
+        let all_quoted = is_simple && cells().all(|cell| text[cell.start] == quote);
+        let mut views = match all_quoted {
+            true => Views::new(
+                &piece.text,
+                cells().map(|cell| cell.start + 1..cell.end - 1),
+            ),
+            false => Views::new(&piece.text, cells()),
+        };
+        let is_done = match all_quoted {
+            true => !views.has_nulls(),
+            false => self.is_literal() && !views.any_starts_with(quote),
+        };
+        let (is_literal, mut scratch) = (self.is_literal(), Vec::new());
+        for (row, cell) in cells().enumerate().take_while(|_| !is_done) {
+            let cell = &text[cell];
+            match cell {
+                _ if is_literal && !self.syntax.is_quoted(cell) => {}
+                [_, content @ .., _] if is_simple && !content.is_empty() => views.set(row, content),
+                _ => match self.value(cell, &mut scratch)? {
+                    Some(value) => views.set(row, value),
+                    None => views.set_null(row),
+                },
             }
         }
         Ok(views.into_strings())

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::sample::{Row, Sample, is_figure};
 use crate::format::ReadOptions;
-use crate::format::text::scan::MAX_COLUMNS;
+use crate::limits::MAX_COLUMNS;
 use crate::{Error, Result};
 
 /// What the first row says of the others.

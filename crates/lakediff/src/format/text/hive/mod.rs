@@ -55,21 +55,32 @@ impl Hive {
             return Ok(None);
         }
         let cells = || piece.rows.spans(column..column + 1);
-        let (text, mut views) = (piece.text.as_slice(), Views::new(&piece.text, cells()));
-        let (is_string, is_time) = (
-            ty.is_string(),
-            matches!(ty, Type::Date | Type::Timestamp(_)),
-        );
-        for (row, cell) in cells().enumerate() {
-            match text.get(cell) {
-                Some(stored) if self.dialect.is_null(stored) => views.set_null(row),
-                Some([]) if is_string => views.set(row, b""),
-                None | Some([]) => {}
-                Some(stored) if is_time && !is_moment(stored, ty) => return Ok(None),
-                Some(stored) if self.dialect.escape.is_some() => {
-                    views.set(row, &self.dialect.unescape(stored))
+        let text = piece.text.as_slice();
+        let (is_string, is_date) = (ty.is_string(), *ty == Type::Date);
+        let is_time = is_date || matches!(ty, Type::Timestamp(_));
+        let mut views = Views::new(&piece.text, cells());
+        let may_be_null = |null: &String| {
+            null.bytes()
+                .next()
+                .is_some_and(|first| views.any_starts_with(first))
+        };
+        // A date of ten bytes either has Hive's form, or fails to convert.
+        if views.has_nulls()
+            || self.dialect.escape.is_some()
+            || self.dialect.nulls.iter().any(may_be_null)
+            || is_time && !(is_date && cells().all(|cell| cell.len() == 10))
+        {
+            for (row, cell) in cells().enumerate() {
+                match text.get(cell) {
+                    Some(stored) if self.dialect.is_null(stored) => views.set_null(row),
+                    Some([]) if is_string => views.set(row, b""),
+                    None | Some([]) => {}
+                    Some(stored) if is_time && !is_moment(stored, ty) => return Ok(None),
+                    Some(stored) if self.dialect.escape.is_some() => {
+                        views.set(row, &self.dialect.unescape(stored))
+                    }
+                    Some(_) => {}
                 }
-                Some(_) => {}
             }
         }
         let converted = convert(&views.into_strings(), &Type::String, ty, &Zone::default())?;

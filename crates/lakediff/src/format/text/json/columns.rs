@@ -1,19 +1,27 @@
 //! Cuts lines into a column of tokens for each key.
 //!
-//! Programs write the same keys in the same order on line after line. So the text between two
-//! values, such as `, "price": `, is remembered, and is not parsed again where it recurs.
+//! Programs write the same keys in the same order on line after line, though they may leave some
+//! out. So a few lines at a time are read a key at a time, in the order that earlier lines had: the
+//! key is compared as it was written, and no line has to wait for the one before it. Whatever that
+//! leaves of a line is then parsed in full, and teaches the order more keys.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::keys::{Keys, repeated};
-use super::parse::{self, MAX_DEPTH, Parser, after_spaces, take};
+use super::lead::Lead;
+use super::parse::{self, Parser, after_spaces, take};
 use super::tape::{Json, Tape, Token};
-use crate::format::text::lanes::{self, LANES};
-use crate::format::text::lines::{after_line_end, first_line};
-use crate::format::text::scan::{Fault, MAX_COLUMNS};
+use crate::format::text::lines::lines;
+use crate::format::text::scan::Fault;
+use crate::limits::{MAX_COLUMNS, MAX_NESTING};
 
-/// The bytes of a lead that are compared at once.
-const HEAD: usize = 2 * LANES;
+/// The lines that are read together. They fit the processor's first cache.
+const GROUP: usize = 48;
+/// The lines of a group that the order learns from.
+const TEACHERS: usize = 2;
+/// A key stays in the order if one in so many lines of a piece has it there.
+const RARE: usize = 32;
 
 /// The values of a piece, under the keys of all the pieces so far.
 #[derive(Default)]
@@ -21,32 +29,35 @@ pub struct Columns {
     pub keys: Keys,
     /// One for each key.
     pub columns: Vec<Column>,
-    /// What has come at the start of a line, and after the value of each key, the latest first.
-    /// There are several, since writers leave out the keys whose values are NULL.
-    leads: Vec<[Lead; 4]>,
+    order: Vec<Expected>,
     parser: Parser,
 }
 
-/// The values of one key. A row that lacks the key takes no room, as most rows may lack most keys.
+/// The values of one key.
 #[derive(Default)]
 pub struct Column {
-    pub tokens: Vec<Token>,
-    /// The position in `tokens` and the row of each value that follows a row without one.
-    gaps: Vec<(usize, usize)>,
-    /// The row after that of the last value.
-    next_row: usize,
+    /// One for each row, if the key is in the order.
+    tokens: Vec<Token>,
+    /// The other values, and their rows. So a rare key takes no room in the rows that lack it.
+    strays: Vec<(usize, Token)>,
+    is_expected: bool,
 }
 
-/// The text from the end of one value, or the start of a line, to the next value.
-#[derive(Default)]
-struct Lead {
-    head: [u8; HEAD],
-    /// A bit for each byte of `head` that counts.
-    counted: u32,
-    /// 0 for none.
-    length: usize,
+/// A key in the order.
+struct Expected {
+    lead: Lead,
     column: usize,
-    rest: Box<[u8]>,
+    /// The lines of this piece that had it there.
+    found: usize,
+}
+
+/// A line that is being read.
+struct Line {
+    place: Range<usize>,
+    /// The end of the last value, or the start of the line.
+    done: usize,
+    /// Where the next key starts if the line is written as usual, or else the end of the line.
+    next: usize,
 }
 
 impl Columns {
@@ -57,118 +68,159 @@ impl Columns {
     /// Takes the finished lines that start before `stop`, and gives the position after them.
     pub fn cut(&mut self, text: &[u8], stop: usize, starts: &mut Vec<u32>) -> Result<usize, Fault> {
         self.parser.tape.clear();
-        self.parser.reached = 0;
-        self.leads
-            .resize_with(self.columns.len() + 1, Default::default);
         for column in &mut self.columns {
             column.tokens.clear();
-            column.gaps.clear();
-            column.next_row = 0;
+            column.strays.clear();
         }
-        // A last CR may yet be followed by LF.
-        let finished = memchr::memrchr2(b'\n', b'\r', text.strip_suffix(b"\r").unwrap_or(text));
-        let (stop, mut start) = (finished.map_or(0, |end| stop.min(end + 1)), 0);
-        while start < stop {
-            if text[start] != b'{'
-                && let Some((end, length)) = first_line(&text[start..])
-                && text[start..start + end].trim_ascii_start().is_empty()
-            {
-                start += length;
-                continue;
-            }
-            let end = self.row(text, start, starts.len())?;
-            starts.push(start as u32);
-            start = after_line_end(text, end).expect("the line is finished");
-        }
-        Ok(start)
-    }
-
-    /// Takes the object that fills the line at `start`, and gives the end of the line.
-    #[inline(never)]
-    fn row(&mut self, text: &[u8], start: usize, row: usize) -> Result<usize, Fault> {
-        let (mut at, mut after) = (start, 0);
+        let (mut used, mut group) = (0, Vec::with_capacity(GROUP));
+        let mut lines = lines(text, stop).filter_map(|(place, next)| {
+            used = next;
+            (!text[place.clone()].trim_ascii_start().is_empty()).then(|| Line::new(text, place))
+        });
         loop {
-            let known = text.get(at..at + HEAD).and_then(|head| {
-                let head = head.try_into().expect("as long as a head");
-                let mut leads = self.leads[after].iter();
-                leads.find(|lead| lead.is_at(head, text, at))
-            });
-            let (position, value) = match known {
-                Some(lead) => (lead.column, at + lead.length),
-                None => match self.learn(text, start, at, after)? {
-                    Some(found) => found,
-                    None => return self.close(text, start, at),
-                },
-            };
-            let Some((token, end)) = self.parser.value(text, value, 1) else {
-                return Err(self.malformed(start, at));
-            };
-            let column = &mut self.columns[position];
-            if column.next_row > row {
-                return Err(repeated(start, self.keys.names[position].as_bytes()));
-            } else if column.next_row < row {
-                column.gaps.push((column.tokens.len(), row));
+            group.clear();
+            group.extend(lines.by_ref().take(GROUP));
+            if group.is_empty() {
+                break;
             }
-            column.next_row = row + 1;
-            column.tokens.push(token);
-            (at, after) = (end, position + 1);
-            if text.get(at..at + 2) == Some(b"}\n") {
-                return Ok(at + 1);
-            }
+            self.read_group(text, &mut group, starts.len())?;
+            starts.extend(group.iter().map(|line| line.place.start as u32));
         }
+        self.order.retain_mut(|expected| {
+            let stays = std::mem::take(&mut expected.found) * RARE >= starts.len();
+            self.columns[expected.column].is_expected = stays;
+            stays
+        });
+        Ok(used)
     }
 
-    /// Parses the lead at `at`, and gives its column and the start of its value, if a key follows.
-    #[inline(never)]
-    fn learn(
+    fn read_group(
         &mut self,
         text: &[u8],
-        start: usize,
-        at: usize,
-        after: usize,
-    ) -> Result<Option<(usize, usize)>, Fault> {
-        let opened = take(text, if at == start { b'{' } else { b',' }, at);
-        let Some((key, colon)) = opened.and_then(|at| parse::key(text, at)) else {
-            return Ok(None);
-        };
-        let tape = &self.parser.tape;
-        let key = Json { text, tape }.content(&key);
-        let column = self.keys.find(&key, after).unwrap_or_else(|| {
-            self.columns.push(Column::default());
-            self.leads.push(Default::default());
-            self.keys.add(&key)
-        });
-        if column >= MAX_COLUMNS {
-            return Err(Fault::new(start, too_wide()));
+        lines: &mut [Line],
+        first_row: usize,
+    ) -> Result<(), Fault> {
+        for expected in &mut self.order {
+            let tokens = &mut self.columns[expected.column].tokens;
+            tokens.resize(first_row + lines.len(), Token::MISSING);
+            let tokens = &mut tokens[first_row..];
+            expected.found += read_key(&mut self.parser, text, &expected.lead, lines, tokens);
         }
-        let value = after_spaces(text, colon);
-        self.leads[after].rotate_right(1);
-        self.leads[after][0] = Lead::new(&text[at..value], column);
-        Ok(Some((column, value)))
+        let mut teachers = TEACHERS;
+        for (row, line) in (first_row..).zip(lines) {
+            let is_closed =
+                line.done > line.place.start && text[line.done..line.place.end] == *b"}";
+            if !is_closed {
+                self.finish(text, line, row, teachers > 0)?;
+                teachers = teachers.saturating_sub(1);
+            }
+        }
+        Ok(())
     }
 
-    /// Takes the end of the object, and gives the end of its line.
-    fn close(&self, text: &[u8], start: usize, at: usize) -> Result<usize, Fault> {
+    /// Parses the rest of a line.
+    fn finish(&mut self, text: &[u8], line: &Line, row: usize, teaches: bool) -> Result<(), Fault> {
+        let (start, mut at, mut expected) = (line.place.start, line.done, 0);
+        let has_row = |key: &Expected| self.columns[key.column].has(row);
+        let mut learned_at = teaches.then(|| {
+            self.order
+                .iter()
+                .rposition(has_row)
+                .map_or(0, |last| last + 1)
+        });
+        self.parser.reached = 0;
+        while let Some(opened) = take(text, if at == start { b'{' } else { b',' }, at)
+            && let Some((key, colon)) = parse::key(text, opened)
+        {
+            let value = after_spaces(text, colon);
+            let Some((token, end)) = self.parser.value(text, value, 1) else {
+                return Err(self.malformed(start, value));
+            };
+            let name = Json {
+                text,
+                tape: self.tape(),
+            }
+            .content(&key)
+            .into_owned();
+            let position = self.keys.find(&name, expected).unwrap_or_else(|| {
+                self.columns.push(Column::default());
+                self.keys.add(&name)
+            });
+            if position >= MAX_COLUMNS {
+                return Err(Fault::new(start, too_wide()));
+            } else if self.columns[position].has(row) {
+                return Err(repeated(start, &name));
+            }
+            self.columns[position].put(row, token);
+            if let Some(place) = learned_at {
+                let written = &text[key.place().start - 1..value];
+                learned_at = Some(self.learn(position, written, place));
+            }
+            (at, expected) = (end, position + 1);
+        }
         let opened = match at == start {
             true => take(text, b'{', at),
             false => Some(at),
         };
-        let closed = opened.and_then(|at| take(text, b'}', at));
-        match closed.map(|end| after_spaces(text, end)) {
-            Some(end) if matches!(text.get(end), Some(b'\n' | b'\r')) => Ok(end),
+        match opened.and_then(|at| take(text, b'}', at)) {
+            Some(end) if after_spaces(text, end) == line.place.end => Ok(()),
             end => Err(self.malformed(start, end.unwrap_or(at))),
         }
+    }
+
+    /// Puts a key at `place` in the order, unless it has a later one. Gives the place after it.
+    fn learn(&mut self, column: usize, written: &[u8], mut place: usize) -> usize {
+        let mut found = 0;
+        if std::mem::replace(&mut self.columns[column].is_expected, true) {
+            let old = self.order.iter().position(|key| key.column == column);
+            let old = old.expect("an expected key is in the order");
+            found = self.order.remove(old).found;
+            place = old.max(place.saturating_sub(1));
+        }
+        let lead = Lead::new(written);
+        self.order.insert(
+            place,
+            Expected {
+                lead,
+                column,
+                found,
+            },
+        );
+        place + 1
     }
 
     #[cold]
     fn malformed(&self, start: usize, at: usize) -> Fault {
         let byte = self.parser.reached.max(at) - start + 1;
         let problem = format!(
-            "it is not one JSON object, at most {MAX_DEPTH} levels deep (see its byte {byte}); \
+            "it is not one JSON object, at most {MAX_NESTING} levels deep (see its byte {byte}); \
              the file may be truncated, or need `jq -c` to put each object on a line"
         );
         Fault::new(start, problem)
     }
+}
+
+/// Takes the value of one key from each of the lines that have it next, and counts those.
+#[inline(never)]
+fn read_key(
+    parser: &mut Parser,
+    text: &[u8],
+    lead: &Lead,
+    lines: &mut [Line],
+    tokens: &mut [Token],
+) -> usize {
+    let mut missed = 0;
+    for (line, slot) in lines.iter_mut().zip(tokens) {
+        if let Some(value) = lead.end(text, line.next)
+            && let Some((token, end)) = parser.value(text, value, 1)
+        {
+            *slot = token;
+            line.pass(text, end, b',');
+        } else {
+            missed += 1;
+        }
+    }
+    lines.len() - missed
 }
 
 /// Why a file with too many keys is refused.
@@ -176,46 +228,60 @@ pub fn too_wide() -> String {
     format!("its rows have more than {MAX_COLUMNS} different keys")
 }
 
-impl Column {
-    /// A token for each of the piece's `rows`.
-    pub fn dense(&self, rows: usize) -> Cow<'_, [Token]> {
-        if self.tokens.len() == rows {
-            return Cow::Borrowed(&self.tokens);
-        }
-        let (mut dense, mut copied) = (Vec::with_capacity(rows), 0);
-        for &(position, row) in self.gaps.iter().chain(&[(self.tokens.len(), rows)]) {
-            dense.extend_from_slice(&self.tokens[copied..position]);
-            dense.resize(row, Token::NULL);
-            copied = position;
-        }
-        dense.into()
+impl Line {
+    #[inline]
+    fn new(text: &[u8], place: Range<usize>) -> Self {
+        let mut line = Self {
+            done: 0,
+            next: 0,
+            place,
+        };
+        line.pass(text, line.place.start, b'{');
+        line
+    }
+
+    /// Moves on to `done`, where `opener` has to stand for a key to follow.
+    #[inline(always)]
+    fn pass(&mut self, text: &[u8], done: usize, opener: u8) {
+        self.done = done;
+        self.next = match text[done..] {
+            [byte, after, ..] if byte == opener => done + 1 + usize::from(after == b' '),
+            _ => self.place.end,
+        };
     }
 }
 
-impl Lead {
-    fn new(text: &[u8], column: usize) -> Self {
-        let (first, rest) = text.split_at(text.len().min(HEAD));
-        let mut head = [0; HEAD];
-        head[..first.len()].copy_from_slice(first);
-        Self {
-            head,
-            counted: u32::MAX >> (HEAD - first.len()),
-            length: text.len(),
-            column,
-            rest: rest.into(),
+impl Column {
+    /// Its values in no order, and perhaps some NULLs.
+    pub fn values(&self) -> impl Iterator<Item = &Token> {
+        let strays = self.strays.iter().map(|(_, token)| token);
+        self.tokens.iter().chain(strays)
+    }
+
+    /// A token for each of the piece's `rows`.
+    pub fn dense(&self, rows: usize) -> Cow<'_, [Token]> {
+        let mut dense = Cow::Borrowed(&self.tokens[..]);
+        if dense.len() < rows {
+            dense.to_mut().resize(rows, Token::MISSING);
+        }
+        for &(row, token) in &self.strays {
+            dense.to_mut()[row] = token;
+        }
+        dense
+    }
+
+    /// Whether `row`, which is the last that was parsed in full, has a value yet.
+    fn has(&self, row: usize) -> bool {
+        match self.tokens.get(row) {
+            Some(token) => !token.is_missing(),
+            None => self.strays.last().is_some_and(|last| last.0 == row),
         }
     }
 
-    /// Whether `text` has it at `at`, where `head` lies.
-    #[inline(always)]
-    fn is_at(&self, head: &[u8; HEAD], text: &[u8], at: usize) -> bool {
-        let differing = lanes::bits(|lane| head[lane] != self.head[lane])
-            | lanes::bits(|lane| head[LANES + lane] != self.head[LANES + lane]) << LANES;
-        differing & self.counted == 0
-            && match self.length {
-                1..=HEAD => true,
-                0 => false,
-                _ => text[at + HEAD..].starts_with(&self.rest),
-            }
+    fn put(&mut self, row: usize, token: Token) {
+        match self.tokens.get_mut(row) {
+            Some(slot) => *slot = token,
+            None => self.strays.push((row, token)),
+        }
     }
 }

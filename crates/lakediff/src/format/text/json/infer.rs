@@ -50,7 +50,7 @@ impl Object {
         let tape = rows.tape();
         for (expected, (name, column)) in rows.keys.names.iter().zip(&rows.columns).enumerate() {
             let at = self.position(name.as_bytes(), expected, hints);
-            self.values[at].add_all(Json { text, tape }, &column.tokens)?;
+            self.values[at].add_all(Json { text, tape }, column.values())?;
         }
         Ok(())
     }
@@ -127,13 +127,17 @@ impl Seen {
     }
 
     #[inline]
-    fn add_all(&mut self, json: Json, values: &[Token]) -> Result<(), Fault> {
-        values.iter().try_for_each(|value| self.add(json, value))
+    fn add_all<'a>(
+        &mut self,
+        json: Json,
+        mut values: impl Iterator<Item = &'a Token>,
+    ) -> Result<(), Fault> {
+        values.try_for_each(|value| self.add(json, value))
     }
 
     #[inline(always)]
     fn add(&mut self, json: Json, value: &Token) -> Result<(), Fault> {
-        match self.known[usize::from(value.form)] {
+        match self.known[usize::from(value.form as u8)] {
             true => Ok(()),
             false => self.examine(json, value),
         }
@@ -146,7 +150,7 @@ impl Seen {
             Kind::Boolean => self.booleans = true,
             Kind::Number => {
                 add_number(self.numbers.get_or_insert_default(), &json.content(value));
-                if value.form == Kind::Number as u8 {
+                if value.form == Kind::Number as u16 {
                     return Ok(());
                 }
             }
@@ -157,7 +161,7 @@ impl Seen {
             Kind::String | Kind::Escaped => self.strings = true,
             Kind::Array => {
                 let items = self.items.get_or_insert_with(inner);
-                return items.add_all(json, json.items(value));
+                return items.add_all(json, json.items(value).iter());
             }
             Kind::Object if self.hints.maps.contains(&[][..]) => {
                 let (values, entries) = (
@@ -165,9 +169,7 @@ impl Seen {
                     json.members(value),
                 );
                 check_distinct(json, entries)?;
-                return entries
-                    .iter()
-                    .try_for_each(|[_, value]| values.add(json, value));
+                return values.add_all(json, entries.iter().map(|[_, value]| value));
             }
             Kind::Object if base64_bytes(json, value).is_some() => {
                 self.binaries = true;
@@ -178,7 +180,7 @@ impl Seen {
                 return object.add(json, value, &self.hints);
             }
         }
-        self.known[usize::from(value.form)] = true;
+        self.known[usize::from(value.form as u8)] = true;
         Ok(())
     }
 
@@ -259,7 +261,10 @@ fn add_number(numbers: &mut Inference, text: &[u8]) {
     // `Inference` takes `1e3` and `-0` for codes. Here they are numbers.
     let text = match text {
         b"-0" => "0",
-        _ if !text.iter().any(|byte| matches!(byte, b'e' | b'E')) => {
+        _ if !text
+            .iter()
+            .fold(false, |any, byte| any | (byte | 0x20 == b'e')) =>
+        {
             str::from_utf8(text).expect("numbers are ASCII")
         }
         _ if parse::float::<f64>(text, style).is_ok() => "NaN",

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use foldhash::fast::RandomState;
 
 use crate::format::text::scan::Fault;
+use crate::value::word;
 
 /// Keys, in the order that they first appeared.
 #[derive(Clone, Default, PartialEq)]
@@ -15,10 +16,10 @@ pub struct Keys {
 
 impl Keys {
     /// The position of `key`. Most files keep one order, so the `expected` one is tried first.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, key: &[u8], expected: usize) -> Option<usize> {
         match self.names.get(expected) {
-            Some(name) if name.as_bytes() == key => Some(expected),
+            Some(name) if is_same(name.as_bytes(), key) => Some(expected),
             _ => self.positions.get(key).copied(),
         }
     }
@@ -28,6 +29,15 @@ impl Keys {
         self.positions.insert(key.to_vec(), self.names.len());
         self.names.push(String::from_utf8_lossy(key).into_owned());
         self.names.len() - 1
+    }
+}
+
+/// `==`, without the call that costs more than a short key's bytes.
+#[inline(always)]
+fn is_same(one: &[u8], other: &[u8]) -> bool {
+    match one.len() {
+        length @ ..=8 => length == other.len() && word(one) == word(other),
+        _ => one == other,
     }
 }
 

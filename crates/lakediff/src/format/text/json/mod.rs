@@ -7,6 +7,8 @@
 mod columns;
 mod infer;
 mod keys;
+mod lead;
+mod numbers;
 mod parse;
 mod shape;
 mod tape;
@@ -27,9 +29,10 @@ use self::infer::Object;
 use self::keys::Keys;
 use self::shape::{Shape, number_text};
 use super::reader::Grammar;
-use super::scan::{Body, Fault, MAX_COLUMNS, Piece, Rows, Scan};
+use super::scan::{Body, Fault, Piece, Rows, Scan};
 use super::source::View;
 use crate::format::{JsonHints, JsonTypes, Place, ReadOptions};
+use crate::limits::MAX_COLUMNS;
 use crate::value::{Field, Flaw, Schema, Type, find_name};
 use crate::{Context, Error, Result};
 

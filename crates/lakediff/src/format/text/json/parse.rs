@@ -4,9 +4,8 @@
 //! `NaN` that Python writes.
 
 use super::tape::{Kind, Tape, Token, escape};
-use crate::format::text::lanes;
-
-pub const MAX_DEPTH: usize = 100;
+use crate::format::text::lanes::{self, LANES, within};
+use crate::limits::MAX_NESTING;
 
 /// Numbers that JSON lacks. Python writes them bare, and Spark as strings.
 pub const NOT_FINITE: [&[u8]; 3] = [b"NaN", b"Infinity", b"-Infinity"];
@@ -30,30 +29,33 @@ pub struct Parser {
 impl Parser {
     /// Takes the value at `at`, which lies in `depth` arrays and objects.
     #[inline(always)]
-    pub fn value(&mut self, text: &[u8], mut at: usize, depth: usize) -> Taken {
-        loop {
-            let byte = *text.get(at)?;
-            if byte == b'"' {
-                return string(text, at + 1);
-            } else if byte.is_ascii_digit() {
-                return number(text, at, at);
+    pub fn value(&mut self, text: &[u8], at: usize, depth: usize) -> Taken {
+        match *text.get(at)? {
+            b'"' => string(text, at + 1),
+            b'0'..=b'9' => number(text, at, at),
+            _ => {
+                let end = self.other_value(text, at, depth)?;
+                Some((self.open.pop()?, end))
             }
-            return match byte {
-                b' ' | b'\t' => {
-                    at += 1;
-                    continue;
-                }
-                b'{' => self.container(text, at, Kind::Object, depth),
-                b'[' => self.container(text, at, Kind::Array, depth),
-                b'-' => number(text, at, at + 1).or_else(|| word(text, at)),
-                _ => word(text, at),
-            };
         }
     }
 
+    /// Takes a value that is not of the commonest kinds, and leaves it in `open`.
     #[inline(never)]
+    fn other_value(&mut self, text: &[u8], at: usize, depth: usize) -> Option<usize> {
+        let (token, end) = match text[at] {
+            b'{' => self.container(text, at, Kind::Object, depth),
+            b'[' => self.container(text, at, Kind::Array, depth),
+            b'-' => number(text, at, at + 1).or_else(|| word(text, at)),
+            _ => word(text, at),
+        }?;
+        self.open.push(token);
+        Some(end)
+    }
+
+    #[inline(always)]
     fn container(&mut self, text: &[u8], start: usize, kind: Kind, depth: usize) -> Taken {
-        (depth < MAX_DEPTH).then_some(())?;
+        (depth < MAX_NESTING).then_some(())?;
         let close = if kind == Kind::Object { b'}' } else { b']' };
         let (first, mut at) = (self.open.len(), start + 1);
         while self.open.len() > first || take(text, close, at).is_none() {
@@ -64,7 +66,7 @@ impl Parser {
                 self.open.push(name);
             }
             let child;
-            (child, at) = self.value(text, at, depth + 1)?;
+            (child, at) = self.value(text, after_spaces(text, at), depth + 1)?;
             self.open.push(child);
             match take(text, b',', at) {
                 Some(next) => at = next,
@@ -109,8 +111,21 @@ pub fn key(text: &[u8], at: usize) -> Taken {
 fn string(text: &[u8], start: usize) -> Taken {
     let (mut end, mut kind) = (start, Kind::String);
     loop {
-        let stops = |byte| (byte == b'"') | (byte == b'\\') | (byte <= b'\r');
-        end = lanes::find(text, end, stops);
+        let stops = lanes::test(
+            text,
+            end,
+            #[inline(always)]
+            |block| {
+                within(block, b'"', b'"')
+                    | within(block, b'\\', b'\\')
+                    | within(block, b'\n', b'\r')
+            },
+        );
+        if stops == 0 {
+            end += LANES;
+            continue;
+        }
+        end += stops.trailing_zeros() as usize;
         let byte = *text.get(end)?;
         if byte == b'"' {
             return Some((Token::new(kind, start..end), end + 1));
@@ -142,7 +157,7 @@ fn number(text: &[u8], start: usize, first: usize) -> Taken {
         end = digits(text, end + 1 + sign)?;
         token = Token::new(Kind::Number, start..end);
     } else if whole + places <= SHORT {
-        token.form = (whole << 4 | places) as u8;
+        token.form = (whole << 4 | places) as u16;
     }
     Some((token, end))
 }
@@ -150,13 +165,28 @@ fn number(text: &[u8], start: usize, first: usize) -> Taken {
 /// The position after the digits that begin at `first`, if there are any.
 #[inline(always)]
 fn digits(text: &[u8], first: usize) -> Option<usize> {
-    Some(lanes::find(text, first, |byte| !byte.is_ascii_digit())).filter(|&end| end > first)
+    let mut end = first;
+    loop {
+        let count = lanes::test(
+            text,
+            end,
+            #[inline(always)]
+            |block| within(block, b'0', b'9'),
+        )
+        .trailing_ones() as usize;
+        end += count;
+        if count < LANES {
+            return (end > first).then_some(end);
+        }
+    }
 }
 
 #[inline(always)]
 fn word(text: &[u8], start: usize) -> Taken {
     let (kind, length) = match text[start..] {
-        [b'n', b'u', b'l', b'l', ..] => return Some((Token::NULL, start + 4)),
+        [b'n', b'u', b'l', b'l', ..] => {
+            return Some((Token::new(Kind::Null, start..start), start + 4));
+        }
         [b't', b'r', b'u', b'e', ..] => (Kind::Boolean, 4),
         [b'f', b'a', b'l', b's', b'e', ..] => (Kind::Boolean, 5),
         ref rest => {

@@ -9,6 +9,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::keys::Keys;
+use super::numbers;
 use super::parse::NOT_FINITE;
 use super::tape::{Json, Kind, Tape, Token};
 use crate::format::text::views::Views;
@@ -105,6 +106,9 @@ impl Shape {
         };
         match self {
             Self::Null => Ok(Arc::new(NullArray::new(values.len()))),
+            Self::Parsed(ty) if let Some(array) = numbers::exact(text, values, ty, nulls) => {
+                Ok(array)
+            }
             Self::Parsed(ty) => {
                 let strings = contents(text, json, values);
                 convert(&strings, &number_text(), ty, &Zone::default())?.whole()
@@ -112,9 +116,11 @@ impl Shape {
             Self::Binary => binaries(json, values),
             Self::Mixed { quotes } => Ok(mixed(text, json, values, *quotes)),
             Self::Array(item) => {
-                let arrays: Vec<_> = values.iter().map(|array| json.items(array)).collect();
-                let offsets = OffsetBuffer::from_lengths(arrays.iter().map(|items| items.len()));
-                list_of(offsets, item.array(text, tape, &arrays.concat())?, nulls())
+                let arrays = values.iter().map(|array| json.items(array));
+                let offsets = OffsetBuffer::from_lengths(arrays.clone().map(<[_]>::len));
+                let mut items = Vec::with_capacity(offsets[values.len()] as usize);
+                arrays.flatten().for_each(|&token| items.push(token));
+                list_of(offsets, item.array(text, tape, &items)?, nulls())
             }
             Self::Map(value) => {
                 let maps = values.iter().map(|map| json.members(map));
@@ -136,7 +142,7 @@ impl Shape {
 
 /// For each of `keys`, its value in each of `objects`.
 fn members(json: Json, objects: &[Token], keys: &Keys) -> Vec<Vec<Token>> {
-    let mut columns = vec![vec![Token::NULL; objects.len()]; keys.names.len()];
+    let mut columns = vec![vec![Token::MISSING; objects.len()]; keys.names.len()];
     for (row, object) in objects.iter().enumerate() {
         let mut expected = 0;
         for [key, value] in json.members(object) {
@@ -150,18 +156,13 @@ fn members(json: Json, objects: &[Token], keys: &Keys) -> Vec<Vec<Token>> {
 
 /// The content of each value, as strings.
 fn contents(text: &Buffer, json: Json, values: &[Token]) -> ArrayRef {
-    let is_odd = |value: &Token| {
-        (value.kind == Kind::Escaped) | (value.kind == Kind::String) & value.place().is_empty()
-    };
-    let mut has_odd = false;
-    let places = values.iter().map(|value| {
-        has_odd |= is_odd(value);
-        value.place()
-    });
-    let mut views = Views::new(text, places);
-    if has_odd {
-        for (row, value) in values.iter().enumerate().filter(|(_, value)| is_odd(value)) {
-            views.set(row, &json.content(value));
+    let mut views = Views::new(text, values.iter().map(Token::place));
+    if views.has_nulls() || values.iter().any(|value| value.kind == Kind::Escaped) {
+        for (row, value) in values.iter().enumerate() {
+            if value.kind == Kind::Escaped || value.kind == Kind::String && value.place().is_empty()
+            {
+                views.set(row, &json.content(value));
+            }
         }
     }
     views.into_strings()

@@ -6,6 +6,7 @@ use std::ops::Range;
 use arrow_buffer::Buffer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u16)]
 pub enum Kind {
     Null,
     Boolean,
@@ -27,7 +28,7 @@ pub struct Token {
     family: u32,
     pub kind: Kind,
     /// Its kind, or for a short number the digits before and after its point, in four bits each.
-    pub form: u8,
+    pub form: u16,
 }
 
 /// The values inside the arrays and objects of some rows.
@@ -46,8 +47,8 @@ pub struct Json<'a> {
 }
 
 impl Token {
-    /// NULL, or a key that is missing.
-    pub const NULL: Self = Self::new(Kind::Null, 0..0);
+    /// The NULL of a missing key.
+    pub const MISSING: Self = Self::new(Kind::Null, 0..0);
 
     #[inline(always)]
     pub const fn new(kind: Kind, place: Range<usize>) -> Self {
@@ -56,14 +57,19 @@ impl Token {
             end: place.end as u32,
             family: 0,
             kind,
-            form: kind as u8,
+            form: kind as u16,
         }
     }
 
-    /// Where it is written, without the quotes of a string. NULL is nowhere.
+    /// Where it is written, without the quotes of a string. That of NULL is empty.
     #[inline(always)]
     pub fn place(&self) -> Range<usize> {
         self.start as usize..self.end as usize
+    }
+
+    #[inline(always)]
+    pub fn is_missing(&self) -> bool {
+        self.end == 0
     }
 
     #[inline(always)]
@@ -82,7 +88,8 @@ impl Tape {
     #[inline]
     pub fn adopt(&mut self, kind: Kind, place: Range<usize>, children: &[Token]) -> Token {
         let (first, family) = (self.tokens.len() as u32, self.families.len() as u32);
-        self.tokens.extend_from_slice(children);
+        // There are mostly too few to pay for a call of `memcpy`.
+        children.iter().for_each(|&child| self.tokens.push(child));
         self.families.push(first..self.tokens.len() as u32);
         Token {
             family,

@@ -1,0 +1,131 @@
+//! Reads numbers in their plain form, of at most 18 digits: nearly every number in a file.
+//!
+//! Eight characters are taken at once, since a loop over them would be mispredicted at each new
+//! length.
+
+use super::Style;
+use crate::value::word::{join_digits, non_digits, power, spread, word};
+
+/// Such a number.
+pub(in crate::value) struct Short {
+    pub negative: bool,
+    pub units: u64,
+    pub scale: u8,
+    /// The digits before its mark.
+    pub whole: u8,
+}
+
+impl Short {
+    #[inline(always)]
+    pub fn read(text: &[u8], mark: u8) -> Option<Self> {
+        let (negative, text) = match text {
+            [b'-', rest @ ..] => (true, rest),
+            _ => (false, text),
+        };
+        if text.len() > 19 {
+            return None;
+        }
+        let (mut units, mut point) = (0, text.len());
+        for (index, chunk) in text.chunks(8).enumerate() {
+            let (more, whole) = eight(word(chunk), chunk.len(), mark)?;
+            let has_mark = whole < chunk.len();
+            if has_mark && std::mem::replace(&mut point, 8 * index + whole) < text.len() {
+                return None;
+            }
+            units = units * power(chunk.len() - usize::from(has_mark)) + more;
+        }
+        let scale = places(*text.first()?, point, text.len())?;
+        // `-0` is left to the long way, which knows that only a float is written so.
+        (point + scale <= 18 && !(negative && units == 0)).then_some(Self {
+            negative,
+            units,
+            scale: scale as u8,
+            whole: point as u8,
+        })
+    }
+
+    #[inline]
+    pub fn signed(&self) -> i64 {
+        if self.negative {
+            -(self.units as i64)
+        } else {
+            self.units as i64
+        }
+    }
+}
+
+/// Reads a column's numbers of up to eight characters, each from one word.
+#[derive(Clone, Copy)]
+pub(crate) struct Tiny {
+    mark: u8,
+    most_whole: usize,
+    scale: usize,
+}
+
+impl Tiny {
+    /// For units of this precision and scale.
+    pub fn new(style: Style<'_>, precision: u8, scale: u8) -> Self {
+        Self {
+            mark: mark(style),
+            most_whole: precision.min(18).saturating_sub(scale).into(),
+            scale: scale.into(),
+        }
+    }
+
+    /// The units of the number in the low `length` bytes of `word`, if it is such a one and fits.
+    #[inline(always)]
+    pub fn units(self, word: u64, length: usize) -> Option<i64> {
+        let negative = word as u8 == b'-';
+        let (word, count) = match negative {
+            true => (word >> 8, length.wrapping_sub(1)),
+            false => (word, length),
+        };
+        if !(1..=8 - usize::from(negative)).contains(&count) {
+            return None;
+        }
+        let (units, whole) = eight(word, count, self.mark)?;
+        let missing = self.scale.checked_sub(places(word as u8, whole, count)?)?;
+        if whole > self.most_whole {
+            return None;
+        }
+        let units = (units * power(missing)) as i64;
+        match negative {
+            true => (units > 0).then_some(-units),
+            false => Some(units),
+        }
+    }
+}
+
+/// The decimal mark.
+#[inline]
+pub(in crate::value) fn mark(style: Style<'_>) -> u8 {
+    match style {
+        Style::Untyped(spelling) if spelling.decimal_comma => b',',
+        _ => b'.',
+    }
+}
+
+/// The number that the digits in the low `length` bytes of `word` make, and how many of them come
+/// before `mark`. Anything but digits and one mark gives `None`.
+#[inline(always)]
+fn eight(word: u64, length: usize, mark: u8) -> Option<(u64, usize)> {
+    let digits = (word ^ spread(b'0')) << (8 * (8 - length));
+    let others = non_digits(digits);
+    if others == 0 {
+        return Some((join_digits(digits), length));
+    }
+    let bit = others.trailing_zeros() - 7;
+    if others & (others - 1) != 0 || (digits >> bit) as u8 != mark ^ b'0' {
+        return None;
+    }
+    let before = (others >> 7) - 1;
+    let digits = (digits & before) << 8 | digits & (!before << 8);
+    Some((join_digits(digits), bit as usize / 8 + length - 8))
+}
+
+/// The digits after the mark, if it has digits on both sides and no zero leads them.
+#[inline(always)]
+fn places(first: u8, whole: usize, length: usize) -> Option<usize> {
+    let is_plain = (whole > 0) & (whole + 1 != length) & ((whole == 1) | (first != b'0'));
+    is_plain.then_some(length.saturating_sub(whole + 1))
+}
