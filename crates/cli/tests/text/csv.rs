@@ -248,3 +248,16 @@ fn a_title_as_wide_as_the_table_is_never_taken_for_its_header() {
     show("t.csv", unclear, &[]).fails_with(&["--skip-rows 2", "--skip-rows 0"]);
     assert_eq!(show("t.csv", unclear, &["--skip-rows", "2"]).rows(), rows);
 }
+
+#[test]
+fn values_on_both_sides_of_a_key_are_compared() {
+    let left = "a,k,b,x,c\n1,1,1,1,1\n2,2,2,2,2\n3,3,3,3,3\n4,4,4,4,4\n";
+    for right in [
+        "a,k,b,x,c\n0,1,1,0,1\n2,2,0,0,2\n3,3,3,0,0\n4,4,4,0,4\n",
+        "a,b,k,c,x\n0,1,1,1,0\n2,0,2,2,0\n3,3,3,0,0\n4,4,4,4,0\n",
+    ] {
+        let report = diff("csv", [left, right], &["-k", "k", "-i", "x"]).json();
+        let rows = &report["rows"];
+        assert_eq!([&rows["same"], &rows["changed"]], [1, 3], "{right}");
+    }
+}

@@ -123,6 +123,7 @@ fn what_is_not_an_object_on_each_line_is_refused() {
         show("t.jsonl", format!("{{\"a\":0}}\n{line}"), &[])
             .fails_with(&["t.jsonl", "line 2", "jq -c"]);
     }
+    show("t.json", "[\n{\"a\":1}\n]\n", &[]).fails_with(&["line 1", "jq -c '.[]'"]);
     show("t.jsonl", "{}\n{\"a\":1,\"a\":2}\n", &[]).fails_with(&["line 2", "twice"]);
 }
 

@@ -24,10 +24,13 @@ impl Spans {
             let [before, column] = [at - 1, at].map(|at| plan.columns[at].position);
             let is_stored =
                 |side: Side| column[side] < plan.tables[side].schema().data_fields().len();
+            // A span of values may as well hold the key's columns that lie between them.
+            let keys = &plan.columns[..if at > plan.key { plan.key } else { 0 }];
+            let is_key = |position: &[usize; 2]| keys.iter().any(|key| key.position == *position);
+            let mut after = (1..).map(|step| before.map(|position| position + step));
             at != plan.key
-                && Side::BOTH
-                    .into_iter()
-                    .all(|side| column[side] == before[side] + 1 && is_stored(side))
+                && after.find(|position| !is_key(position)) == Some(column)
+                && Side::BOTH.into_iter().all(is_stored)
         };
         let all = plan.all();
         Some(Self(
@@ -44,8 +47,8 @@ impl Spans {
         split: usize,
     ) -> Result<(Recorder<'a>, Batches<'a>)> {
         let stored = |span: &Range<usize>| {
-            let first = plan.columns[span.start].position[side];
-            first..first + span.len()
+            let [first, last] = [span.start, span.end - 1].map(|at| plan.columns[at].position);
+            first[side]..last[side] + 1
         };
         let batches =
             plan.tables[side].read_joined(split, &self.0.iter().map(stored).collect::<Vec<_>>())?;

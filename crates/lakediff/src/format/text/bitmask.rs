@@ -18,8 +18,11 @@ use super::scan::Rows;
 /// Stands for a character that a dialect does not have. No UTF-8 text holds it.
 pub const ABSENT: u8 = 0xff;
 
+/// Positions that are worked on at once.
+type Eight = [u32; 8];
+
 /// The positions of the bits that are set in each byte.
-static SET_BITS: [[u32; 8]; 256] = {
+static SET_BITS: [Eight; 256] = {
     let (mut table, mut at) = ([[0; 8]; 256], 0usize);
     while at < 256 * 8 {
         let (byte, bit) = (at / 8, at % 8);
@@ -67,22 +70,27 @@ impl Rows<Grid> {
             // SAFETY: the processor has the features that the function is compiled for.
             return unsafe { self.scan_avx2(text, stop, marks, width) };
         }
-        self.scan_with(text, stop, marks, width, mask_portable)
+        self.scan_with(text, stop, marks, width, mask_portable, add_portable)
     }
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,bmi1,popcnt")]
     fn scan_avx2(&mut self, text: &[u8], stop: usize, marks: Marks, width: usize) -> Option<usize> {
         use std::arch::x86_64::{
-            __m256i, _mm256_cmpeq_epi8, _mm256_movemask_epi8, _mm256_or_si256, _mm256_set1_epi8,
+            __m256i, _mm256_add_epi32, _mm256_cmpeq_epi8, _mm256_movemask_epi8, _mm256_or_si256,
+            _mm256_set1_epi8,
         };
-        self.scan_with(text, stop, marks, width, |block, bytes| {
+        let mask = |block: &[u8; 64], bytes: [u8; 2]| {
             let [low, high]: [__m256i; 2] = bytemuck::cast(*block);
             let equal = |half, byte: u8| _mm256_cmpeq_epi8(half, _mm256_set1_epi8(byte as i8));
             let either = |half| _mm256_or_si256(equal(half, bytes[0]), equal(half, bytes[1]));
             let bits = |half| u64::from(_mm256_movemask_epi8(either(half)) as u32);
             bits(low) | bits(high) << 32
-        })
+        };
+        let add = |one, other| {
+            bytemuck::cast(_mm256_add_epi32(bytemuck::cast(one), bytemuck::cast(other)))
+        };
+        self.scan_with(text, stop, marks, width, mask, add)
     }
 
     #[inline(always)]
@@ -93,6 +101,7 @@ impl Rows<Grid> {
         marks: Marks,
         width: usize,
         mask: impl Fn(&[u8; 64], [u8; 2]) -> u64,
+        add: impl Fn(Eight, Eight) -> Eight,
     ) -> Option<usize> {
         let text = &text[..=memchr::memrchr(b'\n', text)?];
         self.reset(width);
@@ -101,7 +110,7 @@ impl Rows<Grid> {
             cells: grid,
         } = self;
         let found = classify(text, marks, mask, &mut grid.separators);
-        list_bits(&grid.separators, &mut grid.ends);
+        list_bits(&grid.separators, add, &mut grid.ends);
         if found.irregular != 0 || found.lines == 0 || grid.ends.len() < found.lines * width {
             return None;
         }
@@ -164,27 +173,28 @@ fn classify(
 
 /// Lists the positions of the bits that are set.
 #[inline(always)]
-fn list_bits(words: &[[u8; 8]], positions: &mut Vec<u32>) {
+fn list_bits(words: &[[u8; 8]], add: impl Fn(Eight, Eight) -> Eight, positions: &mut Vec<u32>) {
     positions.clear();
     positions.reserve(words.len() * 64);
-    let (out, mut count) = (positions.spare_capacity_mut(), 0);
+    let (out, mut count) = (positions.as_mut_ptr(), 0);
     // Eight positions are written for each byte, and the next byte's overwrite the surplus. That
     // costs less than a branch or a step for each bit.
     let mut first = [0; 8];
     for word in words {
         for &byte in word {
-            let bits = &SET_BITS[usize::from(byte)];
+            let found = add(first, SET_BITS[usize::from(byte)]);
             // SAFETY: each byte adds at most 8 to `count`, and has 8 slots reserved.
-            let slots = unsafe { out.get_unchecked_mut(count..count + 8) };
-            for lane in 0..8 {
-                slots[lane].write(first[lane] + bits[lane]);
-                first[lane] += 8;
-            }
-            count += byte.count_ones() as usize;
+            unsafe { out.add(count).cast::<Eight>().write(found) };
+            (first, count) = (add(first, [8; 8]), count + byte.count_ones() as usize);
         }
     }
     // SAFETY: each byte wrote at least the slots that it counted.
     unsafe { positions.set_len(count) };
+}
+
+#[inline]
+fn add_portable(one: Eight, other: Eight) -> Eight {
+    std::array::from_fn(|lane| one[lane] + other[lane])
 }
 
 /// A bit for each byte of `block` that is one of `bytes`, found eight bytes at a time.
@@ -275,7 +285,7 @@ mod tests {
             }
             let text = text.as_bytes();
             assert_eq!(
-                rows.scan_with(text, text.len(), marks, width, mask_portable),
+                rows.scan_with(text, text.len(), marks, width, mask_portable, add_portable),
                 Some(text.len())
             );
             assert_eq!(rows.cells.ends, ends);

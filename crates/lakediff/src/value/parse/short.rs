@@ -75,24 +75,39 @@ impl Tiny {
     /// The units of the number in the low `length` bytes of `word`, if it is such a one and fits.
     #[inline(always)]
     pub fn units(self, word: u64, length: usize) -> Option<i64> {
-        let negative = word as u8 == b'-';
-        let (word, count) = match negative {
-            true => (word >> 8, length.wrapping_sub(1)),
-            false => (word, length),
+        if word as u8 == b'-' {
+            let size = self.unsigned(word >> 8, length.wrapping_sub(1))?;
+            return (length <= 8 && size > 0).then_some(-size);
+        }
+        self.unsigned(word, length)
+    }
+
+    #[inline(always)]
+    fn unsigned(self, word: u64, length: usize) -> Option<i64> {
+        (1..=8).contains(&length).then_some(())?;
+        let (units, whole) = eight(word, length, self.mark)?;
+        self.rescale(units, whole, places(word as u8, whole, length)?)
+    }
+
+    /// Like [`units`](Self::units), for a number that is known to be plain, and to have so many
+    /// digits before and after its mark.
+    #[inline(always)]
+    pub fn known_units(self, word: u64, whole: usize, places: usize) -> Option<i64> {
+        let length = whole + places + usize::from(places > 0);
+        if whole == 0 || length > 8 || word as u8 == b'-' {
+            return None;
+        }
+        let digits = match places {
+            0 => aligned(word, length),
+            _ => without(aligned(word, length), 1 << (8 * (7 - places))),
         };
-        if !(1..=8 - usize::from(negative)).contains(&count) {
-            return None;
-        }
-        let (units, whole) = eight(word, count, self.mark)?;
-        let missing = self.scale.checked_sub(places(word as u8, whole, count)?)?;
-        if whole > self.most_whole {
-            return None;
-        }
-        let units = (units * power(missing)) as i64;
-        match negative {
-            true => (units > 0).then_some(-units),
-            false => Some(units),
-        }
+        self.rescale(join_digits(digits), whole, places)
+    }
+
+    #[inline(always)]
+    fn rescale(self, units: u64, whole: usize, places: usize) -> Option<i64> {
+        let missing = self.scale.checked_sub(places)?;
+        (whole <= self.most_whole).then(|| (units * power(missing)) as i64)
     }
 }
 
@@ -109,7 +124,7 @@ pub(in crate::value) fn mark(style: Style<'_>) -> u8 {
 /// before `mark`. Anything but digits and one mark gives `None`.
 #[inline(always)]
 fn eight(word: u64, length: usize, mark: u8) -> Option<(u64, usize)> {
-    let digits = (word ^ spread(b'0')) << (8 * (8 - length));
+    let digits = aligned(word, length);
     let others = non_digits(digits);
     if others == 0 {
         return Some((join_digits(digits), length));
@@ -118,9 +133,21 @@ fn eight(word: u64, length: usize, mark: u8) -> Option<(u64, usize)> {
     if others & (others - 1) != 0 || (digits >> bit) as u8 != mark ^ b'0' {
         return None;
     }
-    let before = (others >> 7) - 1;
-    let digits = (digits & before) << 8 | digits & (!before << 8);
+    let digits = without(digits, others >> 7);
     Some((join_digits(digits), bit as usize / 8 + length - 8))
+}
+
+/// The values of the digits in the low `length` bytes of `word`, with zeros before them.
+#[inline(always)]
+fn aligned(word: u64, length: usize) -> u64 {
+    (word ^ spread(b'0')) << (8 * (8 - length))
+}
+
+/// Aligned digits, without the byte whose lowest bit is `mark`.
+#[inline(always)]
+fn without(digits: u64, mark: u64) -> u64 {
+    let before = mark - 1;
+    (digits & before) << 8 | digits & (!before << 8)
 }
 
 /// The digits after the mark, if it has digits on both sides and no zero leads them.

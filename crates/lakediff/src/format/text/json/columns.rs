@@ -134,7 +134,7 @@ impl Columns {
         {
             let value = after_spaces(text, colon);
             let Some((token, end)) = self.parser.value(text, value, 1) else {
-                return Err(self.malformed(start, value));
+                return Err(self.malformed(text, start, value));
             };
             let name = Json {
                 text,
@@ -164,7 +164,7 @@ impl Columns {
         };
         match opened.and_then(|at| take(text, b'}', at)) {
             Some(end) if after_spaces(text, end) == line.place.end => Ok(()),
-            end => Err(self.malformed(start, end.unwrap_or(at))),
+            end => Err(self.malformed(text, start, end.unwrap_or(at))),
         }
     }
 
@@ -190,11 +190,12 @@ impl Columns {
     }
 
     #[cold]
-    fn malformed(&self, start: usize, at: usize) -> Fault {
+    fn malformed(&self, text: &[u8], start: usize, at: usize) -> Fault {
         let byte = self.parser.reached.max(at) - start + 1;
+        let filter = take(text, b'[', start).map_or(".", |_| "'.[]'");
         let problem = format!(
             "it is not one JSON object, at most {MAX_NESTING} levels deep (see its byte {byte}); \
-             the file may be truncated, or need `jq -c` to put each object on a line"
+             the file may be truncated, or need `jq -c {filter}` to put each object on a line"
         );
         Fault::new(start, problem)
     }

@@ -6,7 +6,7 @@ use arrow_array::{ArrayRef, Decimal64Array, Int64Array};
 use arrow_buffer::NullBuffer;
 use arrow_schema::DataType;
 
-use super::tape::{Kind, Token};
+use super::tape::Token;
 use crate::value::Type;
 use crate::value::parse::{self, Style, Tiny};
 
@@ -31,10 +31,11 @@ pub fn exact(
         let place = value.place();
         // A piece has room for a wide load after its text.
         let word = u64::from_le_bytes(*text.get(place.start..)?.first_chunk()?);
-        match (value.kind, tiny.units(word, place.len())) {
-            (Kind::Number, Some(found)) => *units = found,
-            (Kind::Null, _) => has_null = true,
-            _ => *units = longer(&text[place], precision, scale)?,
+        let (whole, places) = value.digits();
+        match tiny.known_units(word, whole, places) {
+            Some(found) => *units = found,
+            None if value.is_null() => has_null = true,
+            None => *units = longer(&text[place], precision, scale)?,
         }
     }
     let nulls = has_null.then(nulls).flatten();

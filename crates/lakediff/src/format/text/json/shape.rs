@@ -156,8 +156,12 @@ fn members(json: Json, objects: &[Token], keys: &Keys) -> Vec<Vec<Token>> {
 
 /// The content of each value, as strings.
 fn contents(text: &Buffer, json: Json, values: &[Token]) -> ArrayRef {
-    let mut views = Views::new(text, values.iter().map(Token::place));
-    if views.has_nulls() || values.iter().any(|value| value.kind == Kind::Escaped) {
+    let mut has_escapes = false;
+    let noted = values
+        .iter()
+        .inspect(|value| has_escapes |= value.kind == Kind::Escaped);
+    let mut views = Views::new(text, noted.map(Token::place));
+    if has_escapes || views.has_nulls() {
         for (row, value) in values.iter().enumerate() {
             if value.kind == Kind::Escaped || value.kind == Kind::String && value.place().is_empty()
             {

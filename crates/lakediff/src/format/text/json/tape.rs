@@ -67,6 +67,12 @@ impl Token {
         self.start as usize..self.end as usize
     }
 
+    /// The digits of a short number before and after its point. Anything else has none before.
+    #[inline(always)]
+    pub fn digits(&self) -> (usize, usize) {
+        (usize::from(self.form >> 4), usize::from(self.form & 15))
+    }
+
     #[inline(always)]
     pub fn is_missing(&self) -> bool {
         self.end == 0

@@ -112,3 +112,22 @@ fn a_damaged_line_is_refused_unless_it_is_still_json() {
         }
     }
 }
+
+#[test]
+fn decimals_keep_their_digits() {
+    let runtime = Runtime::new(&RuntimeOptions::default()).unwrap();
+    let random = &mut StdRng::seed_from_u64(1);
+    let number = |_| {
+        let (places, digits) = (random.random_range(0..=4), random.random_range(1..=13));
+        let units = random.random_range(-10i64.pow(digits)..10i64.pow(digits));
+        format!("{:.places$}", units as f64 / 10f64.powi(places as i32))
+    };
+    let numbers = Vec::from_iter((0..2000).map(number));
+    let text = String::from_iter(numbers.iter().map(|number| format!("{{\"v\":{number}}}\n")));
+    let rows = read(&open(&text, false, [9999; 2], &runtime).unwrap()).unwrap();
+    assert_eq!(rows.len(), numbers.len());
+    for (row, number) in rows.iter().zip(&numbers) {
+        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+        assert_eq!(row["v"], format!("{whole}.{fraction:0<4}"));
+    }
+}
