@@ -4,7 +4,7 @@ use std::fs::File;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use bytesize::ByteSize;
 use rayon::prelude::*;
@@ -158,7 +158,7 @@ impl Runtime {
 
     /// Starts a stage of `total` steps.
     pub fn begin(&self, stage: &'static str, total: u64) {
-        *self.0.stage.lock().expect("no panic under this lock") = (stage, total);
+        *lock(&self.0.stage) = (stage, total);
         self.0.done.store(0, Relaxed);
     }
 
@@ -169,10 +169,20 @@ impl Runtime {
 
     /// Where the run stands.
     pub fn progress(&self) -> Progress {
-        let (stage, total) = *self.0.stage.lock().expect("no panic under this lock");
+        let (stage, total) = *lock(&self.0.stage);
         let done = self.0.done.load(Relaxed);
         Progress { stage, done, total }
     }
+}
+
+/// Locks a mutex under which nothing panics.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no panic under this lock")
+}
+
+/// What such a mutex holds.
+pub(crate) fn unlocked<T>(mutex: Mutex<T>) -> T {
+    mutex.into_inner().expect("no panic under this lock")
 }
 
 fn pool(threads: usize) -> Result<Arc<rayon::ThreadPool>> {

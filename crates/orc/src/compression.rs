@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::io::Cursor;
 
-use flate2::{Decompress, FlushDecompress, Status};
+use libdeflater::Decompressor;
 use zstd::zstd_safe::{self, DCtx};
 
 use crate::error::{Error, Result, ensure};
@@ -20,7 +20,7 @@ const PLAIN_CHUNK: usize = 64 << 10;
 thread_local! {
     // Contexts are costly to make, and one that all streams share stays in the cache.
     static ZSTD: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
-    static ZLIB: RefCell<Decompress> = RefCell::new(Decompress::new(false));
+    static ZLIB: RefCell<Decompressor> = RefCell::new(Decompressor::new());
     static BLOCK: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -109,14 +109,8 @@ impl Chunk<'_> {
                 let size = snap::raw::Decoder::new().decompress(body, &mut out[start..]);
                 size.is_ok_and(|size| size == most)
             }
-            CompressionKind::Zlib => through_block(most + 1, out, |block| {
-                ZLIB.with_borrow_mut(|context| {
-                    context.reset(false);
-                    let status = context
-                        .decompress(body, block, FlushDecompress::Finish)
-                        .ok()?;
-                    (status == Status::StreamEnd).then(|| context.total_out() as usize)
-                })
+            CompressionKind::Zlib => through_block(most, out, |block| {
+                ZLIB.with_borrow_mut(|context| context.deflate_decompress(body, block).ok())
             }),
             CompressionKind::Lz4 => through_block(most, out, |block| {
                 lz4_flex::block::decompress_into(body, block).ok()

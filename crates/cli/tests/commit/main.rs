@@ -7,6 +7,7 @@ mod catalogs;
 mod failures;
 mod kill;
 mod own_files;
+mod released;
 mod undo;
 
 use std::collections::BTreeMap;

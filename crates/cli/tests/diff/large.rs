@@ -107,3 +107,62 @@ fn a_pair_is_tolerated_only_if_all_its_columns_are() {
         sandbox.run(&Vec::from_iter(arguments.split(' '))).exits(0);
     }
 }
+
+#[test]
+fn a_swap_with_a_column_of_an_earlier_round_is_named() {
+    let sandbox = Sandbox::new();
+    let ids = Vec::from_iter(0..600);
+    let left = numbers(&ids, 3, |_, _| 0);
+    // The fullest split has only an offset in `c1`.
+    sandbox.save("left.parquet", &left, 100);
+    sandbox.save(
+        "right/0.parquet",
+        &numbers(&ids[..150], 3, |_, at| at % 2),
+        150,
+    );
+    let swapped = ["id", "c2", "c1"]
+        .into_iter()
+        .zip(left.slice(150, 450).columns().to_vec());
+    sandbox.save("right/1.parquet", &batch(swapped), 90);
+    let arguments = [
+        "diff",
+        "left.parquet",
+        "right",
+        "-k=id",
+        "--memory=20K",
+        "--json",
+    ];
+    let report = sandbox.run(&arguments).exits(1).json();
+    assert_eq!(changed_cells(&report), [("c1", 600), ("c2", 450)]);
+    let patterns = [0, 1].map(|at| &report["columns"][at]["pattern"]);
+    assert_eq!(patterns.map(|it| it["kind"].as_str()), [Some("swapped"); 2]);
+    assert_eq!(
+        patterns.map(|it| it["share"].as_f64()),
+        [Some(0.75), Some(1.0)]
+    );
+}
+
+#[test]
+fn the_last_of_very_many_copies_are_the_surplus_ones() {
+    let sandbox = Sandbox::new();
+    for (partition, rows) in [("a", 3000), ("b", 100), ("c", 100), ("d", 100)] {
+        let copies = numbers(&vec![1; rows], 2, |_, _| 0);
+        sandbox.save(&format!("left/dt={partition}/0.parquet"), &copies, 1000);
+    }
+    sandbox.save("right.parquet", &numbers(&[1; 3200], 2, |_, _| 0), 1000);
+    for threads in ["--threads=2", "--threads=4"] {
+        let arguments = [
+            "diff",
+            "left",
+            "right.parquet",
+            "-i=dt",
+            "--memory=20K",
+            "--json",
+            threads,
+        ];
+        let report = sandbox.run(&arguments).exits(1).json();
+        let expected =
+            serde_json::json!([{"name": "dt=d", "changed": 0, "left_only": 100, "right_only": 0}]);
+        assert_eq!(report["partitions"], expected);
+    }
+}

@@ -133,6 +133,8 @@ fn a_stored_partition_column_has_to_agree_with_its_directory() {
         .show(&["t"])
         .fails_with(&["'01' in the file, but '1'"]);
     sandbox.show(&["t", "--schema", "p INT, id INT"]).exits(0);
+    sandbox.write("nulls/p=1/a.jsonl", r#"{"id": 1, "p": null}"#);
+    sandbox.show(&["nulls"]).fails_with(&["NULL in the file"]);
     sandbox
         .show(&["u"])
         .fails_with(&["'1' in the file, but 'x'"]);

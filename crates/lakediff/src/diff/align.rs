@@ -19,7 +19,7 @@ use crate::value::{BATCH_ROWS, Batch, Side};
 use crate::{Result, Runtime};
 
 /// The most rows that are sorted into buckets at a time, and that a bucket takes from several splits.
-const RUN_ROWS: u64 = 1 << 17;
+const MOST_ROWS: u64 = 1 << 17;
 /// The rows that a run should have for each bucket. The smaller a run, the faster it is sorted.
 const PIECE_ROWS: u64 = 128;
 /// The buckets for each thread where pairs are few, so that the threads finish together.
@@ -27,7 +27,7 @@ const BUCKETS_PER_THREAD: u64 = 8;
 
 /// Some changed pairs. Row `n` of the left and row `n` of the right are one pair.
 pub struct Aligned {
-    /// Plain columns.
+    /// The columns that both have are plain.
     pub sides: [Batch; 2],
     /// The left positions, the right positions and the gaps, if the scan made these pairs.
     places: Vec<UInt64Array>,
@@ -75,7 +75,7 @@ pub fn align(
     let even = pairs.count() / (BUCKETS_PER_THREAD * runtime.threads() as u64);
     let layout = Layout::new(
         &pairs.left_extents(),
-        even.min(RUN_ROWS).min(fitting),
+        even.min(MOST_ROWS).min(fitting),
         fitting,
     );
     let aligner = Aligner {
@@ -84,7 +84,7 @@ pub fn align(
             Packer::new(plan, Side::Left, &[columns, more].concat()),
             Packer::new(plan, Side::Right, columns),
         ],
-        run_rows: (PIECE_ROWS * layout.buckets as u64).min(RUN_ROWS) as usize,
+        run_rows: (PIECE_ROWS * layout.buckets as u64).min(MOST_ROWS) as usize,
         store: BatchBuckets::new(layout.buckets, budget),
         run_bytes: (budget.per_thread() / 4) as usize,
         layout,

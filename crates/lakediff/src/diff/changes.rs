@@ -20,6 +20,7 @@ use super::plan::Plan;
 use super::record::ROW_BITS;
 use super::result::ColumnReport;
 use super::spill::Budget;
+use crate::runtime::{lock, unlocked};
 use crate::value::{Hasher, Side};
 use crate::{Result, Runtime};
 
@@ -115,9 +116,7 @@ impl Examiner<'_> {
             }
             let takes_sample = round < ROUNDS && self.hashes_add_up && is_large(self.plan, pairs);
             let columns = match takes_sample {
-                true => {
-                    Vec::from_iter(&self.suspects(&sample(self.plan, pairs)?, &changes)? - &counted)
-                }
+                true => self.suspects(&sample(self.plan, pairs)?, &counted, &changes)?,
                 false => self.plan.all(),
             };
             let unexplained = Pairs::new(self.plan, self.budget);
@@ -134,7 +133,7 @@ impl Examiner<'_> {
             left_over = Some(unexplained);
         }
         self.add_missing_examples(&changes)?;
-        Ok(changes.into_inner().expect("no panic under this lock"))
+        Ok(unlocked(changes))
     }
 
     fn read(
@@ -180,8 +179,13 @@ impl Examiner<'_> {
         Ok(())
     }
 
-    /// The columns that are not identical in a sample.
-    fn suspects(&self, sample: &[Changed], changes: &Mutex<Changes>) -> Result<BTreeSet<usize>> {
+    /// The columns that are not identical in a sample, less those `counted` that no swap involves.
+    fn suspects(
+        &self,
+        sample: &[Changed],
+        counted: &BTreeSet<usize>,
+        changes: &Mutex<Changes>,
+    ) -> Result<Vec<usize>> {
         let suspects = Mutex::new(BTreeSet::new());
         self.read_whole(sample, changes, |aligned| {
             for (at, column) in self.plan.columns.iter().enumerate().skip(self.plan.key) {
@@ -193,13 +197,20 @@ impl Examiner<'_> {
                     .iter()
                     .flat_map(|batch| &batch.flaws)
                     .any(|flaw| flaw.column == Some(at));
-                if left? != right? || is_flawed {
+                if (left? != right? || is_flawed) && !counted.contains(&at) {
                     lock(&suspects).insert(at);
                 }
             }
+            if !counted.is_empty() {
+                let all = self.plan.all();
+                let differences = self.plan.differences(aligned, &all)?;
+                let mut clues = Clues::find(self.plan, aligned, &all, &differences)?;
+                clues.drop_counted(counted);
+                lock(&suspects).extend(clues.swapped());
+            }
             Ok(())
         })?;
-        Ok(std::mem::take(&mut lock(&suspects)))
+        Ok(lock(&suspects).iter().copied().collect())
     }
 
     /// Counts the differences in a round's columns, and sets aside the pairs that have others too.
@@ -211,6 +222,8 @@ impl Examiner<'_> {
         if is_whole {
             self.illustrate(aligned, &differences, changes)?;
         }
+        let mut clues = Clues::find(plan, aligned, round.columns, &differences)?;
+        clues.drop_counted(round.counted);
         round
             .counted
             .iter()
@@ -252,7 +265,6 @@ impl Examiner<'_> {
         }
         round.unexplained.add(others)?;
         let counts = count_each(&differences);
-        let clues = Clues::find(plan, aligned, round.columns, &differences)?;
 
         let mut changes = lock(changes);
         changes.clues.merge(clues);
@@ -331,8 +343,4 @@ fn count_each(differences: &Differences) -> Vec<u64> {
         .iter()
         .map(|column| column.iter().filter(|differs| **differs).count() as u64)
         .collect()
-}
-
-fn lock<T>(shared: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    shared.lock().expect("no panic under this lock")
 }

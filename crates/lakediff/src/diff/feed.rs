@@ -11,6 +11,7 @@ use super::record::{Hashes, RUN_ROWS, Record, Recorder};
 use super::scan::Counts;
 use super::spans::Spans;
 use super::spill::Budget;
+use crate::runtime::{lock, unlocked};
 use crate::value::{Batches, Side};
 use crate::{Context, Result, Runtime};
 
@@ -83,10 +84,10 @@ impl<'a> Feeder<'a> {
             for batch in batches {
                 recorder.hash(&batch?, &mut hashes).at(name)?;
             }
-            Hashes::add(&mut sum.lock().expect("no panic under this lock"), hashes);
+            Hashes::add(&mut lock(&sum), hashes);
             self.runtime.check()
         })?;
-        Ok(sum.into_inner().expect("no panic under this lock"))
+        Ok(unlocked(sum))
     }
 }
 

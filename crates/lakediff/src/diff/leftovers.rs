@@ -6,7 +6,6 @@ use super::index::{Index, Share};
 use super::marks::{Marks, NewMarks};
 use super::pairs::{Changed, Pairs};
 use super::plan::Plan;
-use super::record::RUN_ROWS;
 use super::spill::Budget;
 use crate::value::Side;
 use crate::{Result, Runtime};
@@ -104,28 +103,20 @@ impl Judge<'_> {
     }
 
     fn settle_crowd(&self, crowd: Crowd) -> Result<Tally> {
-        let mut kept: [Vec<Row>; 2] = Default::default();
-        let mark = |side: Side, rows: &mut Vec<Row>| {
-            self.leftovers.only[side].add(&rows.drain(..).collect())
-        };
-        let census = crowd.cancel(self.distinct, |side, row| {
-            if kept[side].len() == RUN_ROWS {
-                mark(side, &mut kept[side])?;
-            }
-            kept[side].push(row);
-            Ok(())
-        })?;
+        let mark =
+            |side: Side, rows: Vec<Row>| self.leftovers.only[side].add(&rows.into_iter().collect());
+        let mut census = crowd.cancel(self.distinct, mark)?;
         let mut tally = Tally {
             same: census.same,
             ..Tally::default()
         };
         let is_pair = census.rows == [census.same + 1; 2];
         if is_pair {
-            let pair = Changed::new(kept.each_mut().map(|rows| rows.remove(0)));
+            let pair = Changed::new(census.kept.each_mut().map(|rows| rows.remove(0)));
             self.leftovers.changed.add([pair])?;
         }
         for side in Side::BOTH {
-            mark(side, &mut kept[side])?;
+            mark(side, std::mem::take(&mut census.kept[side]))?;
             self.count_key(side, census.first[side], census.rows[side], &mut tally);
         }
         Ok(tally)

@@ -13,7 +13,6 @@ mod crowd;
 mod examples;
 mod feed;
 mod groups;
-mod held;
 mod in_step;
 mod index;
 mod job;
@@ -28,6 +27,7 @@ mod pairs;
 mod partitions;
 mod pattern;
 mod plan;
+mod preview;
 mod record;
 mod result;
 mod rows;
@@ -44,16 +44,17 @@ pub(crate) use out::inside_table;
 pub use out::{OutFormat, OutOptions, check_no_parts, check_outside};
 pub use pattern::{Clues, Pattern, PatternKind};
 pub use plan::{Column, Plan};
+pub(crate) use record::RUN_ROWS;
 pub use result::*;
 pub use rows::Differing;
 pub use spill::{BatchBuckets, Buckets, Budget};
 
 use self::changes::{Changes, Examiner};
 use self::groups::Row;
-use self::held::Held;
 use self::index::Index;
 use self::leftovers::Leftovers;
 use self::pairs::Position;
+use self::preview::Preview;
 use self::scan::Counts;
 use crate::schema::Matching;
 use crate::table::Table;
@@ -223,7 +224,7 @@ fn hold_examples(
     });
     // Without a key there are no pairs, and the examples are read beside the search for one.
     if plan.key > 0 {
-        plan.held = Arc::new(Held::read(plan, wanted, budget, runtime)?);
+        plan.preview = Arc::new(Preview::read(plan, wanted, budget, runtime)?);
     }
     Ok(candidates)
 }

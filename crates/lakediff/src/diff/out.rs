@@ -7,6 +7,7 @@ use clap::ValueEnum;
 use super::{Comparison, Differing};
 use crate::format::parquet::{Layout, Timestamps};
 use crate::format::{self, Format, WriteOptions};
+use crate::runtime::{lock, unlocked};
 use crate::storage::{Location, NewDirectories, Settings};
 use crate::table::Table;
 use crate::value::Clock;
@@ -172,17 +173,14 @@ impl Comparison {
         let writers: Vec<_> = [first].into_iter().chain(forks).map(Mutex::new).collect();
         self.rows(kind, |batch| {
             let free = writers.iter().find_map(|writer| writer.try_lock().ok());
-            let mut writer =
-                free.unwrap_or_else(|| writers[0].lock().expect("no panic under this lock"));
+            let mut writer = free.unwrap_or_else(|| lock(&writers[0]));
             writer.write(&batch)?;
             match writer.buffered() as u64 > self.budget.per_thread() / 2 {
                 true => writer.flush(),
                 false => Ok(()),
             }
         })?;
-        let mut writers = writers
-            .into_iter()
-            .map(|it| it.into_inner().expect("no panic under this lock"));
+        let mut writers = writers.into_iter().map(unlocked);
         let first = writers.next().expect("it was put first");
         writers.try_for_each(|mut fork| fork.flush())?;
         first.finish()?;

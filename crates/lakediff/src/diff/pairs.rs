@@ -8,6 +8,7 @@ use super::plan::Plan;
 use super::record::ROW_BITS;
 use super::spill::Budget;
 use crate::Result;
+use crate::runtime::lock;
 
 /// Where a row is: its split in the high half, and its id there in the low one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -103,7 +104,7 @@ impl Pairs {
         });
         stretches.push((split, stretch));
         self.right.add(&marks)?;
-        let mut extents = self.left.lock().expect("no panic under this lock");
+        let mut extents = lock(&self.left);
         for (split, stretch) in stretches.into_iter().filter(|(_, it)| it.rows > 0) {
             extents[split].add(stretch.rows, stretch.last);
         }
@@ -122,7 +123,7 @@ impl Pairs {
     }
 
     pub fn left_extents(&self) -> Vec<Extent> {
-        self.left.lock().expect("no panic under this lock").clone()
+        lock(&self.left).clone()
     }
 
     /// For each side, the number of pairs in each of its splits.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::DiffOptions;
-use super::held::Held;
 use super::json::mixed_against_strings;
+use super::preview::Preview;
 use crate::schema::{Matching, match_keyed};
 use crate::table::Table;
 use crate::value::{Form, Forms, Inference, Pair, Side, Type, Zone};
@@ -37,7 +37,7 @@ pub struct Plan {
     pub cheap_bytes: u64,
     /// Some rows of the left table, where `tables` hold only those that differ.
     pub ordinary: Option<Arc<Table>>,
-    pub(super) held: Arc<Held>,
+    pub(super) preview: Arc<Preview>,
 }
 
 impl Plan {
@@ -126,7 +126,7 @@ impl Plan {
                 explains: !options.no_explain,
                 cheap_bytes: (runtime.memory() / 64).min(4 << 20),
                 ordinary: None,
-                held: Arc::default(),
+                preview: Arc::default(),
             },
             matching,
         ))

@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use super::LoadOptions;
 use crate::format::{self, FileWriter, Format, WriteOptions};
+use crate::runtime::{lock, unlocked};
 use crate::storage::{Location, NewDirectories, Upload};
 use crate::table::Table;
 use crate::value::{Batch, Field, Schema, Type, Value, build, constant, find_name};
@@ -102,7 +103,7 @@ impl Rejects {
                 build(&Type::BigInt, &numbers)?,
                 build(&Type::String, &reasons)?,
             ]);
-            let mut writer = self.writer.lock().expect("no panic under this lock");
+            let mut writer = lock(&self.writer);
             writer
                 .write(&Batch::new(columns, rows))
                 .at(&self.location)?;
@@ -114,7 +115,7 @@ impl Rejects {
     }
 
     pub fn finish(self) -> Result<String> {
-        let writer = self.writer.into_inner().expect("no panic under this lock");
+        let writer = unlocked(self.writer);
         writer.finish().at(&self.location)?;
         self.upload.finish()?;
         Ok(self.location.to_string())

@@ -311,7 +311,7 @@ fn data_columns<'a>(
     let mut found = union.fields;
     for Field { name, .. } in found.extract_if(.., |field| is_partition(field)) {
         notes.push(format!(
-            "`{name}` is both in the files and in their directories' names; the names are read"
+            "`{name}` is both in the files and in their directories' names"
         ));
     }
     if let (Declared::Types(schema), false) = (declared, found.is_empty()) {

@@ -203,17 +203,12 @@ impl FileReader for Held {
                         Some(inside.iter().map(|id| id - first).collect::<Vec<_>>())
                     }
                 };
-                let asked = |flaw: &Flaw| {
-                    let place = |own| columns.iter().position(|column| *column == own);
-                    let column = flaw.column.map_or(Some(None), |own| place(own).map(Some))?;
-                    Some(Flaw {
-                        column,
-                        ..flaw.clone()
-                    })
-                };
                 Some(self.columns(piece, &columns).and_then(|columns| {
                     let batch = Batch {
-                        flaws: flaws.iter().filter_map(asked).collect(),
+                        flaws: flaws
+                            .iter()
+                            .filter_map(|flaw| flaw.among(&columns))
+                            .collect(),
                         ids: RowIds::From(first),
                         ..Batch::new(columns, *rows)
                     };

@@ -69,7 +69,7 @@ impl Table {
             None => {
                 let (field, value) = self.partition_value(split, column);
                 match find_name(own, &field.name) {
-                    Some(twin) if self.outline.checks_twins && own[twin].ty != Type::Null => {
+                    Some(twin) if self.outline.checks_twins => {
                         Origin::Twin(place(twin), &own[twin].ty, field, value)
                     }
                     _ => Origin::Constant(field, value, None),

@@ -45,6 +45,20 @@ pub struct Flaw {
     pub raw: Vec<u8>,
 }
 
+impl Flaw {
+    /// The same flaw in a batch of only these of its batch's columns, unless its own is left out.
+    pub fn among(&self, columns: &[usize]) -> Option<Self> {
+        let column = match self.column {
+            Some(own) => Some(columns.iter().position(|column| *column == own)?),
+            None => None,
+        };
+        Some(Self {
+            column,
+            ..self.clone()
+        })
+    }
+}
+
 impl Batch {
     /// A batch whose rows are numbered from 0.
     pub fn new(columns: Vec<ArrayRef>, rows: usize) -> Self {

@@ -34,9 +34,10 @@ pub fn days(year: i32, month: u32, day: u32) -> Option<i32> {
 #[inline]
 pub fn date(days: i64) -> (i64, u32, u32) {
     let count = days.saturating_add(EPOCH);
-    let day = count.rem_euclid(ERA) as u32;
-    let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
-    let day = day - (365 * year + year / 4 - year / 100);
+    // In quarters of a day, all centuries are as long as each other, and so are a century's years.
+    let quarters = 4 * count.rem_euclid(ERA) as u32 + 3;
+    let (century, quarters) = (quarters / ERA as u32, (quarters % ERA as u32) | 3);
+    let (year, day) = (100 * century + quarters / 1461, quarters % 1461 / 4);
     let from_march = (5 * day + 2) / 153;
     let month = (from_march + 2) % 12 + 1;
     let year = count.div_euclid(ERA) * 400 + i64::from(year + u32::from(month <= 2));

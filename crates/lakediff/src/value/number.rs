@@ -154,7 +154,7 @@ impl Number {
     }
 
     /// Whether two numbers are at most `limit` apart. NaN and the infinities are near nothing.
-    #[inline]
+    #[inline(always)]
     pub fn is_within(self, other: Self, limit: Self) -> bool {
         let [a, b, most] = [self, other, limit].map(Self::approximate);
         let gap = (a - b).abs();

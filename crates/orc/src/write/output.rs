@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use flate2::{Compress, FlushCompress, Status};
+use libdeflater::{CompressionLvl, Compressor};
 use prost::Message;
 use zstd::zstd_safe::CCtx;
 
@@ -13,12 +13,12 @@ use crate::proto::CompressionKind;
 pub const BLOCK_SIZE: usize = 256 << 10;
 
 const ZSTD_LEVEL: i32 = 1;
-const ZLIB_LEVEL: u32 = 3;
+const ZLIB_LEVEL: i32 = 3;
 
 thread_local! {
     static ZSTD: RefCell<CCtx<'static>> = RefCell::new(CCtx::create());
-    static ZLIB: RefCell<Compress> =
-        RefCell::new(Compress::new(flate2::Compression::new(ZLIB_LEVEL), false));
+    static ZLIB: RefCell<Compressor> =
+        RefCell::new(Compressor::new(CompressionLvl::new(ZLIB_LEVEL).expect("a valid level")));
     static PACKED: RefCell<Vec<u8>> = RefCell::new(vec![0; snap::raw::max_compress_len(BLOCK_SIZE)]);
 }
 
@@ -49,11 +49,7 @@ impl Compression {
     fn compress(self, block: &[u8], out: &mut [u8]) -> Option<usize> {
         let size = match self {
             Self::None => None,
-            Self::Zlib => ZLIB.with_borrow_mut(|context| {
-                context.reset();
-                let status = context.compress(block, out, FlushCompress::Finish).ok()?;
-                (status == Status::StreamEnd).then(|| context.total_out() as usize)
-            }),
+            Self::Zlib => ZLIB.with_borrow_mut(|context| context.deflate_compress(block, out).ok()),
             Self::Snappy => snap::raw::Encoder::new().compress(block, out).ok(),
             Self::Zstd => {
                 ZSTD.with_borrow_mut(|context| context.compress(out, block, ZSTD_LEVEL).ok())

@@ -11,6 +11,7 @@ use thrift::protocol::{
 };
 
 use super::wire::Struct;
+use crate::runtime::lock;
 use crate::{Error, ErrorKind, Result};
 
 const DEFAULT_PORT: u16 = 9083;
@@ -85,7 +86,7 @@ impl Client {
     /// Every call is idempotent, so one that gets no answer goes to the next server, or to the
     /// same one again, which may only have closed an idle connection.
     fn send(&self, method: &str, arguments: &Struct) -> Result<Struct> {
-        let (index, connection) = &mut *self.current.lock().expect("no panic under this lock");
+        let (index, connection) = &mut *lock(&self.current);
         let mut attempts = self.servers.len() + usize::from(connection.is_some());
         loop {
             let reused = connection.is_some();

@@ -240,9 +240,9 @@ impl Guess {
                         .times(cell)
                         .is_some_and(|[left, right]| right - left == *nanos)
             }
-            Self::Offset(units, places) => values
-                .numbers(cell)
-                .is_some_and(|numbers| is_offset(numbers, *units, *places)),
+            Self::Offset(units, places) => {
+                matches!(values.numbers(cell), Some(numbers) if is_offset(numbers, *units, *places))
+            }
             Self::Scale {
                 millionths,
                 divides,
@@ -346,7 +346,7 @@ fn is_scale([small, large]: [Number; 2], millionths: i64) -> bool {
         && exactly() != Some(false)
 }
 
-#[inline]
+#[inline(always)]
 fn is_offset(numbers: [Number; 2], units: i128, places: u32) -> bool {
     match numbers {
         [Number::Exact(left, a), Number::Exact(right, b)] if a == places && b == places => {

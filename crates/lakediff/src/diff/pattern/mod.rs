@@ -7,6 +7,8 @@ mod guess;
 mod values;
 mod words;
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use self::guess::Guess;
@@ -96,6 +98,23 @@ impl Clues {
                 .collect();
         }
         Ok(Self(clues))
+    }
+
+    /// Leaves the `counted` columns only what could not be seen when they were: swaps with others.
+    pub(super) fn drop_counted(&mut self, counted: &BTreeSet<usize>) {
+        let is_new = |(guess, _): &(Guess, u64)| matches!(guess, Guess::Swapped(other) if !counted.contains(other));
+        for (_, guesses) in (0..)
+            .zip(&mut self.0)
+            .filter(|(at, _)| counted.contains(at))
+        {
+            guesses.retain(is_new);
+        }
+    }
+
+    /// The columns that seem to be swapped with another.
+    pub(super) fn swapped(&self) -> impl Iterator<Item = usize> {
+        let is_swap = |(guess, _): &(Guess, u64)| matches!(guess, Guess::Swapped(_));
+        (0..self.0.len()).filter(move |&column| self.0[column].iter().any(is_swap))
     }
 
     /// Adds the clues of other pairs.

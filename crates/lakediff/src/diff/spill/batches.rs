@@ -12,6 +12,7 @@ use arrow_select::concat::concat_batches;
 use arrow_select::take::take_record_batch;
 
 use super::{Budget, Lease, Overflow, sort_by_bucket};
+use crate::runtime::lock;
 use crate::{Error, Result};
 
 /// Rows of plain columns sorted into buckets. Threads add to it at once.
@@ -169,7 +170,7 @@ impl BatchBuckets {
     }
 
     fn pieces(&self) -> MutexGuard<'_, Vec<Vec<Piece>>> {
-        self.pieces.lock().expect("no panic under this lock")
+        lock(&self.pieces)
     }
 }
 

@@ -7,6 +7,7 @@ use bytemuck::Pod;
 
 use super::{Budget, Lease, Overflow, sort_by_bucket};
 use crate::Result;
+use crate::runtime::lock;
 
 /// Records sorted into buckets. Threads add to it, and read it, at once.
 pub struct Buckets<T> {
@@ -114,6 +115,11 @@ impl<T: Pod> Buckets<T> {
         Ok(())
     }
 
+    /// Makes visits to a bucket go in the order of the tags.
+    pub fn sort(&self, bucket: usize) {
+        self.pieces()[bucket].sort_by_key(|piece| piece.run.tag);
+    }
+
     /// All records of a bucket.
     pub fn get(&self, bucket: usize) -> Result<Vec<T>> {
         let mut all = Vec::with_capacity(self.len(bucket));
@@ -122,6 +128,6 @@ impl<T: Pod> Buckets<T> {
     }
 
     fn pieces(&self) -> MutexGuard<'_, Vec<Vec<Piece<T>>>> {
-        self.pieces.lock().expect("no panic under this lock")
+        lock(&self.pieces)
     }
 }

@@ -3,7 +3,9 @@
 use std::io::Write;
 
 use arrow_array::cast::AsArray;
+use arrow_array::types::Int32Type;
 use arrow_array::{Array, ArrayRef, StringArray};
+use arrow_buffer::ScalarBuffer;
 
 use super::codec::Encoder;
 use crate::format::{FileWriter, WriteOptions};
@@ -30,12 +32,16 @@ pub trait Lines: Send {
 
 /// A cell of up to this many bytes is copied as one block, with whatever follows it.
 const BLOCK: usize = 32;
+/// The size of a batch is only guessed, and one long value in a dictionary inflates the guess.
+const MOST_RESERVED: usize = 16 << 20;
 
 /// The printed cells of a column.
 #[derive(Default)]
 pub struct Cells {
     text: Vec<u8>,
     ends: Vec<usize>,
+    /// For a dictionary, the cell of each row.
+    keys: Option<ScalarBuffer<i32>>,
 }
 
 impl Cells {
@@ -46,7 +52,11 @@ impl Cells {
         let ends = offsets[1..].iter().map(|end| *end as usize - span.start);
         let ends = ends.collect();
         let text = strings.value_data()[span].to_vec();
-        Self { text, ends }
+        Self {
+            text,
+            ends,
+            keys: None,
+        }
     }
 
     /// All cells, with nothing between them.
@@ -65,6 +75,7 @@ impl Cells {
 
     #[inline]
     fn append(&self, row: usize, out: &mut Vec<u8>) {
+        let row = self.keys.as_ref().map_or(row, |keys| keys[row] as usize);
         let start = row.checked_sub(1).map_or(0, |before| self.ends[before]);
         let length = self.ends[row] - start;
         match self.text[start..].first_chunk::<BLOCK>() {
@@ -75,6 +86,13 @@ impl Cells {
             _ => out.extend_from_slice(&self.text[start..][..length]),
         }
     }
+}
+
+/// The keys and the values of a dictionary that is cheaper to print than its rows.
+pub fn repeated(array: &ArrayRef) -> Option<(&ScalarBuffer<i32>, &ArrayRef)> {
+    let dictionary = array.as_dictionary_opt::<Int32Type>()?;
+    let is_cheaper = dictionary.values().len() <= array.len() && array.null_count() == 0;
+    is_cheaper.then(|| (dictionary.keys().values(), dictionary.values()))
 }
 
 /// The plain text of each value, with instants on the wall clock of `zone`.
@@ -122,10 +140,19 @@ impl<L: Lines + 'static> TextWriter<L> {
 
 impl<L: Lines> FileWriter for TextWriter<L> {
     fn write(&mut self, batch: &Batch) -> Result<()> {
-        let print = |(array, field): (_, &Field)| {
-            self.lines
-                .cells(array, field)
-                .at(format_args!("column {}", field.name))
+        let print = |(array, field): (&ArrayRef, &Field)| {
+            // A value that cannot be printed may be one that no row has.
+            let shared = repeated(array).and_then(|(keys, values)| {
+                let keys = Some(keys.clone());
+                Some(Cells {
+                    keys,
+                    ..self.lines.cells(values, field).ok()?
+                })
+            });
+            let cells = shared.map_or_else(|| self.lines.cells(array, field), Ok);
+            let mut cells = cells.at(format_args!("column {}", field.name))?;
+            cells.text.extend([0; BLOCK]);
+            Ok(cells)
         };
         let columns: Vec<_> = batch
             .columns
@@ -134,21 +161,18 @@ impl<L: Lines> FileWriter for TextWriter<L> {
             .map(print)
             .collect::<Result<_>>()?;
         let (before, between, after) = self.lines.punctuation();
-        let length = columns
-            .iter()
-            .map(|cells| cells.text.len() + batch.rows)
-            .sum::<usize>();
+        let length = |cells: &Cells| (cells.text.len() / cells.ends.len().max(1) + 2) * batch.rows;
         let mut text =
-            Vec::with_capacity(BLOCK + length + batch.rows * (before.len() + after.len()));
+            Vec::with_capacity(columns.iter().map(length).sum::<usize>().min(MOST_RESERVED));
         for row in 0..batch.rows {
-            text.extend_from_slice(before);
+            before.iter().for_each(|&byte| text.push(byte));
             for (index, cells) in columns.iter().enumerate() {
                 if index > 0 {
                     text.push(between);
                 }
                 cells.append(row, &mut text);
             }
-            text.extend_from_slice(after);
+            after.iter().for_each(|&byte| text.push(byte));
         }
         Ok(self.out.write_all(&text)?)
     }

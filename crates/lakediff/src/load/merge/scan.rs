@@ -6,7 +6,7 @@ use arrow_buffer::BooleanBuffer;
 use bytemuck::{Pod, Zeroable};
 
 use super::rank::Rank;
-use crate::diff::Buckets;
+use crate::diff::{Buckets, RUN_ROWS};
 use crate::load::conform::Conform;
 use crate::load::design::Design;
 use crate::load::existing::Existing;
@@ -15,9 +15,6 @@ use crate::syntax::Predicate;
 use crate::table::Filter;
 use crate::value::{Batch, Digest, Form, Forms, Hasher, Relaxations, Side, Value};
 use crate::{Context, Result};
-
-/// The records that are sorted into buckets at a time.
-const RUN_ROWS: usize = 1 << 16;
 
 /// What stands for a row. Its split is the tag of its run.
 #[derive(Clone, Copy, Pod, Zeroable)]

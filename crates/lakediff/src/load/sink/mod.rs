@@ -10,7 +10,7 @@ mod partitions;
 mod verify;
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 pub(super) use self::inlet::Inlet;
 use self::lane::Lane;
@@ -21,6 +21,7 @@ use super::{LoadOptions, PartitionChange};
 use crate::commit::Transaction;
 use crate::diff::{BatchBuckets, Budget};
 use crate::format::Format;
+use crate::runtime::lock;
 use crate::storage::Location;
 use crate::value::{Batch, Digest, Value};
 use crate::{Context, Result, Runtime};
@@ -66,10 +67,6 @@ pub(super) struct Sink<'a> {
     waiting: BatchBuckets,
     /// Each finished file, with its partition.
     staged: Mutex<Vec<(usize, Location)>>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("no panic under this lock")
 }
 
 impl<'a> Sink<'a> {

@@ -7,7 +7,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 
 use super::lane::Lane;
-use crate::catalog::layout::{NULL_PARTITION, partition_path};
+use crate::catalog::layout::{NULL_PARTITION, partition_name, partition_path};
 use crate::load::PartitionChange;
 use crate::storage::Location;
 use crate::value::{Digest, Failure, Field, Type, Value, Zone, convert, plain};
@@ -51,15 +51,8 @@ impl Partitions {
         if let Some(&id) = self.ids.get(&texts) {
             return self.slots[id].clone();
         }
-        let levels = fields.iter().zip(&texts).map(|(field, text)| {
-            format!(
-                "{}={}",
-                field.name,
-                text.as_deref().unwrap_or(NULL_PARTITION)
-            )
-        });
         let change = PartitionChange {
-            name: levels.collect::<Vec<_>>().join("/"),
+            name: partition_name(fields, &texts),
             ..PartitionChange::default()
         };
         let slot = Arc::new(Slot {

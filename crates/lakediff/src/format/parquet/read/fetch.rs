@@ -12,6 +12,7 @@ use parquet::file::reader::{ChunkReader, Length};
 use thrift::protocol::{TCompactInputProtocol, TInputProtocol};
 
 use crate::limits::{MAX_PAGE, exceeded};
+use crate::runtime::lock;
 use crate::storage::File;
 use crate::{Error, Result};
 
@@ -122,7 +123,7 @@ impl Fetched {
         if end > self.len() {
             return Err(Error::data("a page runs past the end of its column chunk").into());
         }
-        let (offset, bytes) = &mut *held.lock().expect("no panic under this lock");
+        let (offset, bytes) = &mut *lock(held);
         if start < *offset || end > *offset + bytes.len() as u64 {
             let end = end.max(start + size).min(self.len());
             (*offset, *bytes) = (

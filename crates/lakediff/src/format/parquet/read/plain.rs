@@ -1,5 +1,6 @@
 //! Decodes the PLAIN encoding into arrays of the physical type.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::types::{Float32Type, Float64Type, Int32Type, Int64Type};
@@ -27,7 +28,7 @@ pub fn decode(bytes: &mut Bytes, physical: &DataType, count: usize) -> Result<Ar
             )?))
         }
         DataType::Utf8 => strings(bytes, count),
-        _ => Ok(Arc::new(views(bytes, count)?.0)),
+        _ => Ok(Arc::new(views(bytes, count, drop)?)),
     }
 }
 
@@ -53,14 +54,21 @@ where
 }
 
 fn strings(bytes: &mut Bytes, count: usize) -> Result<ArrayRef> {
-    let (array, length_bits) = views(bytes, count)?;
-    let valid = |bytes: &[u8]| simdutf8::basic::from_utf8(bytes).is_ok();
-    // Lengths under 128 are stored as ASCII, which no character can span: one check serves all.
-    let all_valid = match length_bits < 128 {
-        true => valid(&array.data_buffers()[0]),
-        false => array.bytes_iter().all(valid),
+    let page = bytes.clone();
+    let (mut checked, mut is_valid) = (0, true);
+    let mut check = |span: Range<usize>| {
+        let text = page.get(span).unwrap_or_default();
+        is_valid &= simdutf8::basic::from_utf8(text).is_ok();
     };
-    if !all_valid {
+    // Lengths under 128 are stored as ASCII, which no character can span: one check serves all the
+    // values between two long ones. Checking a long one at once also fetches the next length.
+    let array = views(bytes, count, |long| {
+        check(checked..long.start - 4);
+        checked = long.end;
+        check(long);
+    })?;
+    check(checked..page.len() - bytes.len());
+    if !is_valid {
         return Err(Error::data("a string is not valid UTF-8"));
     }
     // SAFETY: every value has just been checked.
@@ -78,16 +86,20 @@ static VIEW_MASKS: [(u128, u128); 14] = {
     masks
 };
 
-/// Views on the page itself, and the union of the bits of their lengths.
+/// Views on the page itself. `on_long` gets the place of each value of 128 bytes or more.
 ///
 /// A stored value is a 4-byte length and then its bytes, which is how a view starts too.
-fn views(bytes: &mut Bytes, count: usize) -> Result<(BinaryViewArray, usize)> {
+fn views(
+    bytes: &mut Bytes,
+    count: usize,
+    mut on_long: impl FnMut(Range<usize>),
+) -> Result<BinaryViewArray> {
     let page: &[u8] = bytes;
     if count > page.len() / 4 {
         return Err(short_page());
     }
     let mut views = Vec::with_capacity(count);
-    let (mut position, mut length_bits) = (0, 0);
+    let mut position = 0;
     for view in &mut views.spare_capacity_mut()[..count] {
         let head = match page.get(position..position + 16) {
             Some(head) => u128::from_le_bytes(head.try_into().expect("16 bytes")),
@@ -97,15 +109,17 @@ fn views(bytes: &mut Bytes, count: usize) -> Result<(BinaryViewArray, usize)> {
         let (inline, offset) = VIEW_MASKS[length.min(13)];
         position += 4;
         view.write(head & inline | (position as u128) << 96 & offset);
+        if length >= 128 {
+            std::hint::cold_path();
+            on_long(position..position + length);
+        }
         position += length;
-        length_bits |= length;
     }
     // SAFETY: the loop has written `count` views.
     unsafe { views.set_len(count) };
     let buffers = [Buffer::from(split(bytes, position)?)];
     // SAFETY: `split` has shown that every value ends inside the buffer.
-    let array = unsafe { BinaryViewArray::new_unchecked(views.into(), buffers.into(), None) };
-    Ok((array, length_bits))
+    Ok(unsafe { BinaryViewArray::new_unchecked(views.into(), buffers.into(), None) })
 }
 
 #[cold]

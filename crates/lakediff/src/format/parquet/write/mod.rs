@@ -12,7 +12,7 @@ mod schema;
 mod shred;
 
 use std::io::Write;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use arrow_array::ArrayRef;
 use parquet::file::properties::WriterProperties;
@@ -22,6 +22,7 @@ use self::chunk::Chunk;
 use super::codec::Codec;
 use super::spark;
 use crate::format::{FileWriter, WriteOptions};
+use crate::runtime::lock;
 use crate::value::{BATCH_ROWS, Batch, Converted, Failure, Field, Schema, Type};
 use crate::{Context, Result};
 
@@ -70,10 +71,6 @@ struct Writer {
     chunks: Vec<Chunk>,
     /// The rows in the open row group.
     rows: usize,
-}
-
-fn lock(file: &Mutex<Output>) -> MutexGuard<'_, Output> {
-    file.lock().expect("no panic under this lock")
 }
 
 impl FileWriter for Writer {

@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use super::dialect::{Dialect, stored_type};
 use super::values::{Reader, is_moment};
 use crate::format::WriteOptions;
-use crate::format::text::writer::{Cells, Lines, strings};
+use crate::format::text::writer::{Cells, Lines, repeated, strings};
 use crate::limits::{MAX_SKIPPED_LINES, exceeded};
 use crate::value::{Converted, Failure, Field, Type, Value, Zone, convert};
 use crate::{Error, Result};
@@ -33,9 +33,13 @@ pub fn unwritable(array: &ArrayRef, ty: &Type, options: &WriteOptions) -> Result
         && nulls
             .iter()
             .all(|null| !null.bytes().all(|it| is_of_numbers(&it)));
-    match ty.is_number() && is_apart {
-        true => Ok(Vec::new()),
-        false => Ok(lines.print(array, ty)?.1),
+    let misfits = |array| Ok(lines.print(array, ty)?.1);
+    match repeated(array) {
+        _ if ty.is_number() && is_apart => Ok(Vec::new()),
+        Some((_, values)) if misfits(values).is_ok_and(|it: Vec<_>| it.is_empty()) => {
+            Ok(Vec::new())
+        }
+        _ => misfits(array),
     }
 }
 

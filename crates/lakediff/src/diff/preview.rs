@@ -11,18 +11,18 @@ use super::marks::fetch_rows;
 use super::packing::Packer;
 use super::plan::Plan;
 use super::spill::Budget;
-use crate::value::{Batch, Flaw, RowIds, Side};
+use crate::value::{Batch, RowIds, Side};
 use crate::{Result, Runtime};
 
 /// Some rows of some splits.
 #[derive(Default)]
-pub struct Held {
+pub struct Preview {
     /// For each side, the place in a batch of the table's compared columns.
     places: [HashMap<usize, usize>; 2],
     splits: HashMap<(Side, usize), (Vec<u32>, Batch)>,
 }
 
-impl Held {
+impl Preview {
     /// Reads the rows with these sides, splits and ids, if they fit in memory.
     pub fn read(
         plan: &Plan,
@@ -85,21 +85,15 @@ impl Held {
             .iter()
             .map(|at| self.places[side].get(at).copied());
         let places: Vec<usize> = places.collect::<Option<_>>()?;
-        let moved = |flaw: &Flaw| {
-            let column = match flaw.column {
-                Some(column) => Some(places.iter().position(|place| *place == column)?),
-                None => None,
-            };
-            Some(Flaw {
-                column,
-                ..flaw.clone()
-            })
-        };
         let narrowed = Batch {
             columns: places.iter().map(|&at| whole.columns[at].clone()).collect(),
             rows: whole.rows,
             ids: whole.ids.clone(),
-            flaws: whole.flaws.iter().filter_map(moved).collect(),
+            flaws: whole
+                .flaws
+                .iter()
+                .filter_map(|flaw| flaw.among(&places))
+                .collect(),
         };
         Some(narrowed.take(&found))
     }
@@ -115,7 +109,7 @@ impl Plan {
         rows: &[u32],
         mut visit: impl FnMut(Batch) -> Result<()>,
     ) -> Result<()> {
-        match self.held.get(side, split, positions, rows) {
+        match self.preview.get(side, split, positions, rows) {
             Some(batch) => visit(batch?),
             None => fetch_rows(&self.tables[side], split, positions, rows, visit),
         }
