@@ -130,11 +130,11 @@ impl Crowd {
                     rows.sort_by_key(|row| row.row);
                     rows.drain(..)
                         .try_for_each(|row| match fates.get_mut(&row.hash) {
-                            Some([cancelled @ 1.., _]) => {
+                            Some([cancelled @ (1..), _]) => {
                                 *cancelled -= 1;
                                 Ok(())
                             }
-                            Some([0, kept @ 1..]) => {
+                            Some([0, kept @ (1..)]) => {
                                 *kept -= 1;
                                 census.keep(side, row, pass_on)
                             }

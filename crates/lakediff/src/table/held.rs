@@ -203,14 +203,14 @@ impl FileReader for Held {
                         Some(inside.iter().map(|id| id - first).collect::<Vec<_>>())
                     }
                 };
-                Some(self.columns(piece, &columns).and_then(|columns| {
+                Some(self.columns(piece, &columns).and_then(|arrays| {
                     let batch = Batch {
                         flaws: flaws
                             .iter()
                             .filter_map(|flaw| flaw.among(&columns))
                             .collect(),
                         ids: RowIds::From(first),
-                        ..Batch::new(columns, *rows)
+                        ..Batch::new(arrays, *rows)
                     };
                     match picked {
                         Some(picked) => batch.take(&picked),
