@@ -175,8 +175,8 @@ def loaded(job: Load, place: Place) -> list[int]:
     stored = {name: kind for name, kind in HIVE_COLUMNS.items() if name != job.partition_by}
     if job.stored_as == "orc":
         del stored[IGNORED]
-        values = ", ".join(f"toString({name})" for name in stored)
-        total = f"SELECT count(), sum(cityHash64({values})) FROM file({files}, ORC)"
+        texts = ", ".join(f"toString({name})" for name in stored)
+        total = f"SELECT count(), sum(cityHash64({texts})) FROM file({files}, ORC)"
         return list(query(ClickHouse.name, [total], place.scratch).output)
     table = {
         "parquet": f"read_parquet({files}, hive_partitioning = true, union_by_name = true)",
