@@ -17,8 +17,10 @@ fn the_tables_and_results_of_0_1_0_open() {
     let suite = ["diff", "default.*", "default.*", "--resume"];
     assert_eq!(sandbox.run(&suite).exits(0).stderr, "");
 
-    let retry = sandbox.run(&["load", "a.csv", "t", "--load-id=one", "--json"]);
-    assert_eq!(retry.exits(0).json()["status"], "skipped");
+    for [source, table, id] in [["a.csv", "t", "one"], ["types.parquet", "types", "two"]] {
+        let retry = sandbox.run(&["load", source, table, "--load-id", id, "--json"]);
+        assert_eq!(retry.exits(0).json()["status"], "skipped");
+    }
     sandbox.run(&["undo", "t"]).exits(0);
     assert_eq!(sandbox.rows("t"), ["1,a,x", "2,b,y"]);
     sandbox.run(&["load", "b.csv", "t"]).exits(0);

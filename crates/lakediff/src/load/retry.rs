@@ -155,7 +155,7 @@ fn checksum(source: &Table, runtime: &Runtime) -> Result<[u64; 2]> {
     let fields = &source.schema().fields;
     let columns: Vec<_> = (0..fields.len()).collect();
     let sums = runtime.each("hashing", source.splits().len(), |split| {
-        let (mut hasher, mut sum) = (RowHasher::new(fields), Digest::ZERO);
+        let (mut hasher, mut sum) = (RowHasher::stored(fields), Digest::ZERO);
         for batch in source.read(split, &columns, None)? {
             runtime.check()?;
             sum += hasher.checksum(&batch?)?;

@@ -62,13 +62,14 @@ impl<const N: usize> Digest<N> {
         }
     }
 
+    /// Like [`bytes`](Self::bytes), with a faster hash for short values.
     #[inline(always)]
-    pub(super) fn bytes(value: &[u8], seed: &Seed) -> Self {
+    pub(super) fn string(value: &[u8], seed: &Seed) -> Self {
         if value.len() <= INLINE {
             let (first, rest) = value.split_at(value.len().min(4));
             return Self::inline([word(first) << 32 | value.len() as u64, word(rest)], seed);
         }
-        Self::long(value, seed)
+        Self::bytes(value, seed)
     }
 
     /// Hashes the halves of a view that holds its value: the length, the bytes, and zeros.
@@ -79,9 +80,8 @@ impl<const N: usize> Digest<N> {
         }))
     }
 
-    /// Hashes more than [`INLINE`] bytes.
     #[inline(always)]
-    pub(super) fn long(value: &[u8], seed: &Seed) -> Self {
+    pub(super) fn bytes(value: &[u8], seed: &Seed) -> Self {
         let hash = match N {
             1 => u128::from(xxh3_64_with_seed(value, seed.0[0][0])),
             _ => xxh3_128_with_seed(value, seed.0[0][0]),

@@ -1,50 +1,13 @@
 //! Chooses how each pair of columns is compared, before any row is read.
 
 use std::collections::HashSet;
-use std::ops::Index;
 
+use super::compared::compared_types;
 use super::digest::Seed;
 use super::relaxations::{Amount, Relaxations};
-use crate::value::Number;
-use crate::value::{Clock, Field, Type, Zone, find_name};
+use super::side::Side;
+use crate::value::{Field, Number, Type, Zone, find_name};
 use crate::{Error, Result};
-
-/// One of the two tables in a comparison. It indexes a `[left, right]` pair.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
-)]
-pub enum Side {
-    Left,
-    Right,
-}
-
-impl Side {
-    pub const BOTH: [Self; 2] = [Self::Left, Self::Right];
-
-    pub fn other(self) -> Self {
-        [Self::Right, Self::Left][self]
-    }
-}
-
-impl std::fmt::Display for Side {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        out.write_str(["left", "right"][*self])
-    }
-}
-
-impl<T> Index<Side> for [T; 2] {
-    type Output = T;
-
-    fn index(&self, side: Side) -> &T {
-        &self[side as usize]
-    }
-}
-
-impl<T> std::ops::IndexMut<Side> for [T; 2] {
-    fn index_mut(&mut self, side: Side) -> &mut T {
-        &mut self[side as usize]
-    }
-}
 
 /// A column or struct field of the left side, and the one of the right that it is compared with.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -356,65 +319,5 @@ impl<'a> Forms<'a> {
             .into_iter()
             .max_by_key(|(column, _)| column.map(str::len))
             .map(|(_, rule)| rule)
-    }
-}
-
-/// The types that two columns are compared as.
-///
-/// The two may differ where they hash alike: integers of any width, floats of any width, exact
-/// numbers of one scale, strings and bytes.
-fn compared_types(stored: [&Type; 2]) -> [Type; 2] {
-    use Type::{Array, BigInt, Binary, Date, Decimal, Map, Null, Struct, Timestamp};
-    let both = |ty: &Type| [ty.clone(), ty.clone()];
-    let is_bytes = |ty: &Type| ty.is_string() || *ty == Binary;
-    let scale = |ty: &Type| {
-        if let Decimal { scale, .. } = ty {
-            *scale
-        } else {
-            0
-        }
-    };
-    match stored {
-        [Null, other] | [other, Null] => both(other),
-        [Type::Text(_), Binary] | [Binary, Type::Text(_)] => both(&Binary),
-        [left, right]
-            if left == right
-                || is_bytes(left) && is_bytes(right)
-                || left.is_float() && right.is_float() =>
-        {
-            stored.map(Type::clone)
-        }
-        [Array(_), Array(_)] | [Map(..), Map(..)] | [Struct(_), Struct(_)] => {
-            stored.map(Type::clone)
-        }
-        [left, right] if left.is_number() && right.is_number() => {
-            let common = scale(left).max(scale(right));
-            stored.map(|ty| match ty.is_float() || scale(ty) < common {
-                true if left.is_integer() && right.is_float()
-                    || left.is_float() && right.is_integer() =>
-                {
-                    BigInt
-                }
-                true => Decimal {
-                    precision: 38,
-                    scale: common,
-                },
-                false => ty.clone(),
-            })
-        }
-        [Timestamp(_) | Date, Timestamp(_) | Date] => stored.map(|ty| match ty {
-            Timestamp(Clock::Ntz) => ty.clone(),
-            _ => Timestamp(Clock::Wall),
-        }),
-        [text, other] | [other, text] if text.is_string() => both(other),
-        // A struct has NULL for a missing key, so the map is read likewise.
-        [Struct(fields), Map(_, value)] | [Map(_, value), Struct(fields)] => {
-            stored.map(|ty| match ty {
-                Map(..) => Struct(crate::value::convert::retyped(fields, value)),
-                _ => ty.clone(),
-            })
-        }
-        [map @ Map(..), _] | [_, map @ Map(..)] => both(map),
-        [left, _] => both(left),
     }
 }

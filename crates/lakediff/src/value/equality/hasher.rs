@@ -10,15 +10,17 @@ use arrow_array::{Array, ArrayRef, DictionaryArray};
 use arrow_buffer::OffsetBuffer;
 
 use super::digest::{Digest, Seed};
-use super::form::{Form, Forms, Shape, Side};
+use super::form::{Form, Forms, Shape};
 use super::leaf::Sums;
 use super::relaxations::Relaxations;
+use super::side::Side;
 use crate::Result;
 use crate::value::{Batch, Field, Zone};
 
 /// Hashes the columns of one side. It remembers each column's last dictionary, and hashes it once.
 pub struct Hasher<const N: usize> {
     side: Side,
+    is_stored: bool,
     dictionaries: HashMap<Seed, (ArrayRef, Vec<Digest<N>>)>,
 }
 
@@ -26,6 +28,7 @@ impl<const N: usize> Hasher<N> {
     pub fn new(side: Side) -> Self {
         Self {
             side,
+            is_stored: false,
             dictionaries: HashMap::new(),
         }
     }
@@ -45,6 +48,7 @@ impl<const N: usize> Hasher<N> {
             rows,
             seed: form.seed,
             null,
+            is_stored: self.is_stored,
         };
         if array.data_type().is_null() {
             return sums.add_flat(array);
@@ -172,6 +176,13 @@ impl RowHasher {
             forms,
             hasher: Hasher::new(Side::Left),
         }
+    }
+
+    /// For digests that commit records hold, and that so have to be the same in every release.
+    pub fn stored(fields: &[Field]) -> Self {
+        let mut rows = Self::new(fields);
+        rows.hasher.is_stored = true;
+        rows
     }
 
     /// The digest of each row.

@@ -15,6 +15,8 @@ pub(super) struct Sums<'a, const N: usize> {
     pub rows: &'a mut [Digest<N>],
     pub seed: Seed,
     pub null: Digest<N>,
+    /// See [`RowHasher::stored`](super::RowHasher::stored).
+    pub is_stored: bool,
 }
 
 impl<const N: usize> Sums<'_, N> {
@@ -26,7 +28,9 @@ impl<const N: usize> Sums<'_, N> {
         cells: impl Iterator<Item = T>,
         digest: impl Fn(T, &Seed) -> Digest<N>,
     ) {
-        let Self { rows, seed, null } = self;
+        let Self {
+            rows, seed, null, ..
+        } = self;
         let cells = rows.iter_mut().zip(cells);
         match nulls.filter(|nulls| nulls.null_count() > 0) {
             None => cells.for_each(|(sum, cell)| *sum += digest(cell, &seed)),
@@ -99,14 +103,18 @@ impl<const N: usize> Sums<'_, N> {
 
     fn bytes<T: ByteArrayType>(self, array: &GenericByteArray<T>) {
         let data = array.value_data();
-        self.add(
-            array.nulls(),
-            array.value_offsets().windows(2),
-            |ends, seed| Digest::bytes(&data[ends[0].as_usize()..ends[1].as_usize()], seed),
-        );
+        let ends = array.value_offsets().windows(2);
+        let cells = ends.map(|ends| &data[ends[0].as_usize()..ends[1].as_usize()]);
+        match self.is_stored {
+            true => self.add(array.nulls(), cells, Digest::bytes),
+            false => self.add(array.nulls(), cells, Digest::string),
+        }
     }
 
     fn views<T: ByteViewType>(self, array: &GenericByteViewArray<T>) {
+        if self.is_stored {
+            return self.add(array.nulls(), array.bytes_iter(), Digest::bytes);
+        }
         let buffers = array.data_buffers();
         self.add(
             array.nulls(),
@@ -118,7 +126,7 @@ impl<const N: usize> Sums<'_, N> {
                     ..=INLINE => Digest::inline([low, high], seed),
                     length => {
                         let (buffer, offset) = (high as u32 as usize, (high >> 32) as usize);
-                        Digest::long(&buffers[buffer][offset..offset + length], seed)
+                        Digest::bytes(&buffers[buffer][offset..offset + length], seed)
                     }
                 }
             },

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, Decimal128Array, StringArray};
 
-use super::form::{Form, Side};
+use super::form::Form;
+use super::side::Side;
 use crate::Result;
 use crate::value::Number;
 use crate::value::{Type, Value, convert, plain};

@@ -6,8 +6,9 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 
 use super::digest::Digest;
-use super::form::{Form, Shape, Side};
+use super::form::{Form, Shape};
 use super::hasher::Hasher;
+use super::side::Side;
 use crate::Result;
 use crate::value::{Number, Numbers, Value};
 
