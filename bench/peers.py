@@ -27,7 +27,7 @@ class Compara:
     name = "compara"
 
     def diff(self, job: Diff, place: Place) -> Run | None:
-        is_unreadable = job.has(".orc") or job.has(".hive") or job.left.startswith("nested")
+        is_unreadable = job.has(".orc") or job.has(".hive") or job.left == "nested_left.parquet"
         # Its one tolerance is for all columns, and it writes only CSV.
         is_beyond_it = job.key_repeats or job.casts or job.where or job.tolerance or job.writes
         if not job.key or is_unreadable or is_beyond_it:
@@ -91,7 +91,8 @@ class DuckDB:
         old, key = self.scan(place.data / (job.existing or "")), ", ".join(KEY)
         now = f"TIMESTAMPTZ '{AS_OF}+00'"
         rows = {
-            "merge": f"SELECT * FROM {old} ANTI JOIN {source} USING ({key}) UNION ALL BY NAME SELECT * FROM {source}",
+            "merge": f"""SELECT old.* FROM {old} old ANTI JOIN {source} new USING ({key})
+                UNION ALL BY NAME SELECT * FROM {source}""",
             "history": f"""SELECT old.* REPLACE (coalesce(valid_to, ends) AS valid_to) FROM {old} old
                 LEFT JOIN (SELECT {key}, {now} AS ends FROM {source}) USING ({key})
                 UNION ALL BY NAME SELECT *, {now} AS valid_from FROM {source}""",
@@ -145,8 +146,8 @@ class ClickHouse:
                 ),
                 "SELECT 0, sumIf(n, n > 0), -sumIf(n, n < 0) FROM odd",
             ]
-        hive = "SET format_custom_field_delimiter = '\x01', format_custom_escaping_rule = 'Raw'"
-        return query(self.name, [hive, *statements], place.scratch)
+        hive = "SET format_csv_delimiter = '\x01', input_format_csv_trim_whitespaces = 0"
+        return query(self.name, [hive] * job.has(".hive") + statements, place.scratch)
 
     def load(self, job: Load, place: Place) -> Run | None:
         if job.is_keyed or job.stored_as == "text":
@@ -161,7 +162,7 @@ class ClickHouse:
     @staticmethod
     def scan(path: Path) -> str:
         if path.suffix == ".hive":
-            return f"file({literal(path)}, CustomSeparated, '{HIVE_SCHEMA.replace('STRING', 'String')}')"
+            return f"file({literal(path)}, CSV, '{HIVE_SCHEMA.replace('STRING', 'String')}')"
         return f"file({literal(path / '*.parquet' if path.is_dir() else path)})"
 
 

@@ -78,6 +78,7 @@ OTHERS = (
     ),
     Workload("csv.gz", "gzip CSV, 1 million rows", _shape("head", "csv.gz")),
     Workload("jsonl", "JSON Lines, 1 million rows", _shape("head", "jsonl")),
+    Workload("nested.jsonl", "nested JSON Lines, 1 million rows", _shape("nested", "jsonl")),
     Workload("hive", "Hive text, 1 million rows", _shape("head", "hive")),
     Workload("files", "20,000 files a side, 1 million rows", _shape("head", "files")),
     Workload(
