@@ -33,6 +33,7 @@ pub struct Call<T: clap::Args> {
 
 /// The options of a comparison.
 #[derive(clap::Args, Clone)]
+#[group(skip)]
 pub struct Diff {
     /// Write the report as one self-contained page
     #[arg(long, value_name = "FILE")]
