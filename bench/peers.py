@@ -1,7 +1,7 @@
 """How each peer does each job, in the fastest form that gives the answer.
 
 The peers do less than lakediff: with a key, the SQL engines only count rows, and no peer reads back
-what it loads. Each method gives `None` for a job that the peer cannot do.
+what it loads. Each method gives `None` for a job that the peer is not given.
 """
 
 import sys
