@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from floor import floor
 from interfaces import INTERFACES, Command, Lakediff
 from jobs import Diff, Place, Suite
 from peers import PEERS, Peer, loaded
@@ -34,15 +35,16 @@ def parse_arguments() -> argparse.Namespace:
     add("--runs", type=int, default=5, help="runs of each tool; the best counts (default: 5)")
     add("--cache", type=Path, default=ROOT / "target/bench", help="where to keep the data")
     add("--also", nargs="+", choices=INTERFACES, default=[], help="time these interfaces too")
+    add("--floor", action="store_true", help="also time the disk and the codecs alone")
     add("--binary", type=Path, help="lakediff to race (default: a release build of this checkout)")
     add("--set", nargs="+", default=[], metavar="OPTION=VALUE", help="as in --set memory=1G")
     add("--versus", nargs="+", metavar="OPTION=VALUE", help="race that instead of the peers")
     return parser.parse_args()
 
 
-def build(interfaces: Sequence[str] = ()) -> Path:
+def build(interfaces: Sequence[str] = (), has_floor: bool = False) -> Path:
     command = ["cargo", "build", "--release", "--locked", "--bins"]
-    subprocess.run(command + ["--example=embed"] * ("rust" in interfaces), cwd=ROOT, check=True)
+    subprocess.run(command + ["--examples"] * (has_floor or "rust" in interfaces), cwd=ROOT, check=True)
     if "python" in interfaces:
         install = ["-m", "pip", "install", "--quiet", "--force-reinstall", "--no-deps", "."]
         subprocess.run([sys.executable, *install], cwd=ROOT, check=True)
@@ -89,11 +91,19 @@ def race(workload: Workload, tools: Sequence[Tool], data: Path, rounds: int) -> 
     }
 
 
+def above_floor(ours: Run, binary: Path, workload: Workload, data: Path, rounds: int) -> str:
+    with tempfile.TemporaryDirectory(dir=data) as scratch:
+        times = [floor(binary, workload.job, Place(data, Path(scratch))) for _ in range(rounds)]
+    least = min(filter(None, times), default=None)
+    return f"{duration(least)}, {ours.seconds / least - 1:+.0%}" if least else "–"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 0.1 else f"{seconds * 1000:.0f} ms"
+
+
 def cell(run: Run | None) -> str:
-    if run is None:
-        return "–"
-    time = f"{run.seconds:.2f} s" if run.seconds >= 0.1 else f"{run.seconds * 1000:.0f} ms"
-    return f"{time}, {run.peak_bytes / 1e6:,.0f} MB"
+    return f"{duration(run.seconds)}, {run.peak_bytes / 1e6:,.0f} MB" if run else "–"
 
 
 def ratio(ours: Run, rivals: Sequence[Run], target: float) -> str:
@@ -110,7 +120,8 @@ def print_row(cells: Sequence[str]) -> None:
 def main() -> None:
     arguments = parse_arguments()
     workloads = [workload for workload in WORKLOADS + OTHERS if workload.name in arguments.only]
-    binary, given = (arguments.binary or build(arguments.also)).resolve(), options(arguments.set)
+    binary = (arguments.binary or build(arguments.also, arguments.floor)).resolve()
+    given = options(arguments.set)
     ours = [Command(binary, given), *(INTERFACES[name](binary, given) for name in arguments.also)]
     rivals: list[Tool] = [peer for peer in PEERS if peer.name.lower() in arguments.peers]
     if arguments.versus:
@@ -122,6 +133,7 @@ def main() -> None:
     subprocess.run(make, check=True)
 
     heading = ["workload", *(tool.name for tool in tools), "against the fastest"]
+    heading += ["floor"] * arguments.floor
     print_row(heading)
     print_row(["---"] * len(heading))
     for workload in workloads:
@@ -129,7 +141,10 @@ def main() -> None:
         cells = [cell(best.get(tool.name)) for tool in tools]
         theirs = [best[rival.name] for rival in rivals if rival.name in best]
         target = 0 if arguments.versus else workload.target
-        print_row([workload.title, *cells, ratio(best[ours[0].name], theirs, target)])
+        cells.append(ratio(best[ours[0].name], theirs, target))
+        if arguments.floor:
+            cells.append(above_floor(best[ours[0].name], binary, workload, data, arguments.runs))
+        print_row([workload.title, *cells])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 //! Compares Hive and lake tables, catches schema drift, and loads tables by column name.
 
+mod buffers;
 pub mod catalog;
 pub mod commit;
 pub mod diff;

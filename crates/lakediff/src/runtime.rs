@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use bytesize::ByteSize;
 use rayon::prelude::*;
 
+use crate::buffers::Buffers;
 use crate::{Context, Error, Result};
 
 /// The part of the memory bound that a thread needs, for its split and its share of all else.
@@ -52,6 +53,7 @@ struct Shared {
     /// See [`Runtime::for_remote_reads`].
     remote_threads: usize,
     memory: u64,
+    buffers: Buffers,
     temp_dir: PathBuf,
     cancelled: AtomicBool,
     stage: Mutex<(&'static str, u64)>,
@@ -73,6 +75,7 @@ impl Runtime {
         let shared = Shared {
             remote_threads: threads(cores * REMOTE_THREADS_PER_CORE),
             memory,
+            buffers: Buffers::new(threads(cores), memory / 32),
             temp_dir: options.temp_dir.clone().unwrap_or_else(std::env::temp_dir),
             cancelled: AtomicBool::new(false),
             stage: Mutex::default(),
@@ -98,6 +101,11 @@ impl Runtime {
     /// The bytes of memory that the whole process should stay within.
     pub fn memory(&self) -> u64 {
         self.0.memory
+    }
+
+    /// The buffers that the run's readers share.
+    pub(crate) fn buffers(&self) -> &Buffers {
+        &self.0.buffers
     }
 
     /// Runs `work` so that its parallel iterators use this run's threads.

@@ -10,7 +10,7 @@ use arrow_array::types::UInt64Type;
 use arrow_array::{ArrayRef, UInt32Array, UInt64Array};
 use arrow_select::take::take_arrays;
 
-use super::marks::ranks;
+use super::marks::{Mark, order};
 use super::packing::Packer;
 use super::pairs::{Changed, Extent, Pairs, Position};
 use super::plan::Plan;
@@ -21,7 +21,7 @@ use crate::{Result, Runtime};
 /// The most rows that are sorted into buckets at a time, and that a bucket takes from several splits.
 const MOST_ROWS: u64 = 1 << 17;
 /// The rows that a run should have for each bucket. The smaller a run, the faster it is sorted.
-const PIECE_ROWS: u64 = 128;
+const PIECE_ROWS: u64 = 512;
 /// The buckets for each thread where pairs are few, so that the threads finish together.
 const BUCKETS_PER_THREAD: u64 = 8;
 
@@ -47,6 +47,7 @@ impl Aligned {
     }
 
     /// Where a pair came from.
+    #[inline]
     pub fn pair(&self, at: usize) -> Changed {
         Changed {
             halves: [0, 1].map(|side| Position(self.places[side].value(at))),
@@ -55,6 +56,7 @@ impl Aligned {
     }
 
     /// Each pair's [`Changed::gap`].
+    #[inline]
     pub fn gaps(&self) -> &[u64] {
         self.places[2].values()
     }
@@ -92,7 +94,7 @@ pub fn align(
     };
     let marked = pairs.right.marked();
     runtime.each("fetching", marked.len(), |step| {
-        aligner.send(marked[step], &pairs.of_right(marked[step])?)
+        aligner.send(marked[step], &pairs.right.of(marked[step])?)
     })?;
     runtime.each("comparing", aligner.layout.buckets, |bucket| {
         aligner.meet(bucket, &visit)
@@ -149,18 +151,19 @@ struct Aligner<'a> {
 }
 
 impl Aligner<'_> {
-    fn send(&self, split: usize, mut pairs: &[Changed]) -> Result<()> {
+    fn send(&self, split: usize, mut marks: &[Mark]) -> Result<()> {
         let packer = &self.packers[Side::Right];
-        let rows: Vec<u32> = pairs.iter().map(|pair| pair.halves[1].row()).collect();
+        let rows: Vec<u32> = marks.iter().map(|mark| mark.row).collect();
         let (mut batches, mut buckets, mut bytes) = (Vec::new(), Vec::new(), 0);
         self.plan
             .fetch(Side::Right, split, packer.positions(), &rows, |batch| {
                 self.runtime.check()?;
-                let pairs = pairs.split_off(..batch.rows).expect("a row for each id");
+                let marks = marks.split_off(..batch.rows).expect("a row for each id");
+                let pairs = marks.iter().map(|mark| Changed::of(mark, split));
                 let mut packed = vec![
-                    column(pairs.iter().map(|pair| pair.halves[0].0)),
-                    column(pairs.iter().map(|pair| pair.halves[1].0)),
-                    column(pairs.iter().map(|pair| pair.gap)),
+                    column(pairs.clone().map(|pair| pair.halves[0].0)),
+                    column(pairs.clone().map(|pair| pair.halves[1].0)),
+                    column(pairs.clone().map(|pair| pair.gap)),
                 ];
                 packed.extend(packer.pack(&batch)?);
                 bytes += packed
@@ -168,7 +171,7 @@ impl Aligner<'_> {
                     .map(|column| column.get_array_memory_size())
                     .sum::<usize>();
                 batches.push(packed);
-                buckets.extend(pairs.iter().map(|pair| self.layout.bucket(pair.halves[0])));
+                buckets.extend(pairs.map(|pair| self.layout.bucket(pair.halves[0])));
                 if buckets.len() >= self.run_rows || bytes >= self.run_bytes {
                     self.store.push(&take(&mut batches), &take(&mut buckets))?;
                     bytes = 0;
@@ -183,7 +186,7 @@ impl Aligner<'_> {
             return Ok(());
         };
         let positions = right[0].as_primitive::<UInt64Type>().values();
-        let order = left_order(positions);
+        let order = order(positions.iter().copied());
         let mut unmet = order.as_slice();
         let mut hand_over = |left: Batch| {
             let rows = left.rows;
@@ -240,25 +243,5 @@ impl Aligner<'_> {
 }
 
 fn column(values: impl Iterator<Item = u64>) -> ArrayRef {
-    std::sync::Arc::new(UInt64Array::from_iter_values(values))
-}
-
-/// The indexes of distinct positions, in the order of the positions.
-fn left_order(positions: &[u64]) -> Vec<u32> {
-    let mut order: Vec<u32> = (0..positions.len() as u32).collect();
-    if positions
-        .iter()
-        .all(|position| Position(*position).split() == Position(positions[0]).split())
-    {
-        let rows: Vec<u32> = positions
-            .iter()
-            .map(|position| Position(*position).row())
-            .collect();
-        (0..)
-            .zip(ranks(&rows))
-            .for_each(|(at, rank)| order[rank as usize] = at);
-    } else {
-        order.sort_unstable_by_key(|&at| positions[at as usize]);
-    }
-    order
+    std::sync::Arc::new(UInt64Array::from(Vec::from_iter(values)))
 }

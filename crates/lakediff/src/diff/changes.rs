@@ -3,12 +3,10 @@
 //! Changes are scattered, so reading them again decompresses nearly every page of each column that
 //! is asked for. A sample of pairs, read whole, names the *suspect* columns. Only those are then
 //! read for all pairs, and the hashes prove that nothing else differs. The pairs for which they do
-//! not go round again, for other columns.
+//! not go round again, for other columns. A suspect that seldom differs waits for that round.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
-
-use foldhash::fast::FixedState;
 
 use super::align::{Aligned, align};
 use super::cells::{Differences, differs};
@@ -24,8 +22,10 @@ use crate::runtime::{lock, unlocked};
 use crate::value::{Hasher, Side};
 use crate::{Result, Runtime};
 
-/// The rounds that read suspects only. What is left after them is read whole.
-const ROUNDS: usize = 2;
+/// The samples that are taken. What their suspects do not explain is read whole.
+const SAMPLES: usize = 2;
+/// Suspects are put off while they differ in at most one of so many pairs.
+const SELDOM: usize = 16;
 /// The most pairs in a sample.
 const SAMPLE: usize = 1000;
 
@@ -34,7 +34,7 @@ pub struct Changes {
     /// For each entry of [`Differences`], the pairs in which it differs.
     pub counts: Vec<u64>,
     /// For each side and split, the pairs that turned out to be within their tolerances.
-    pub tolerated: [HashMap<usize, u64>; 2],
+    pub tolerated: [Vec<u64>; 2],
     pub clues: Clues,
     pub examples: ChangedExamples,
     /// For each column, a pair in which it differs.
@@ -46,7 +46,7 @@ impl Changes {
         let entries = plan.columns.len() + 1;
         Self {
             counts: vec![0; entries],
-            tolerated: Default::default(),
+            tolerated: (plan.tables.each_ref()).map(|table| vec![0; table.splits().len()]),
             clues: Clues::default(),
             examples: ChangedExamples::new(plan, examples, pairs),
             witnesses: vec![None; entries],
@@ -109,16 +109,22 @@ impl Examiner<'_> {
     pub fn examine(&self, pairs: &Pairs) -> Result<Changes> {
         let changes = Mutex::new(Changes::new(self.plan, self.examples, pairs.count()));
         let (mut left_over, mut counted) = (None, BTreeSet::new());
-        for round in 0..=ROUNDS {
+        let (mut samples, mut put_off) = (0, Vec::new());
+        loop {
             let pairs = left_over.as_ref().unwrap_or(pairs);
             if pairs.count() == 0 {
                 break;
             }
-            let takes_sample = round < ROUNDS && self.hashes_add_up && is_large(self.plan, pairs);
-            let columns = match takes_sample {
-                true => self.suspects(&sample(self.plan, pairs)?, &counted, &changes)?,
-                false => self.plan.all(),
-            };
+            let columns;
+            if !put_off.is_empty() {
+                columns = std::mem::take(&mut put_off);
+            } else if samples < SAMPLES && self.hashes_add_up && is_large(self.plan, pairs) {
+                samples += 1;
+                [columns, put_off] =
+                    self.suspects(&sample(self.plan, pairs)?, &counted, &changes)?;
+            } else {
+                columns = self.plan.all();
+            }
             let unexplained = Pairs::new(self.plan, self.budget);
             let round = Round {
                 columns: &columns,
@@ -160,7 +166,7 @@ impl Examiner<'_> {
         visit: impl Fn(&Aligned) -> Result<()> + Sync,
     ) -> Result<()> {
         let (pairs, all) = (Pairs::new(self.plan, self.budget), self.plan.all());
-        pairs.add(few.iter().copied())?;
+        pairs.add(few)?;
         self.read(&pairs, &all, |aligned| {
             self.illustrate(&aligned, &self.plan.differences(&aligned, &all)?, changes)?;
             visit(&aligned)
@@ -179,38 +185,55 @@ impl Examiner<'_> {
         Ok(())
     }
 
-    /// The columns that are not identical in a sample, less those `counted` that no swap involves.
+    /// The columns that are not identical in a sample, less those `counted` that no swap involves:
+    /// those to read now, and those to put off.
     fn suspects(
         &self,
         sample: &[Changed],
         counted: &BTreeSet<usize>,
         changes: &Mutex<Changes>,
-    ) -> Result<Vec<usize>> {
-        let suspects = Mutex::new(BTreeSet::new());
+    ) -> Result<[Vec<usize>; 2]> {
+        // For each, the pairs in which it differs, or all of them if it cannot be put off.
+        let suspects = Mutex::new(BTreeMap::<usize, usize>::new());
         self.read_whole(sample, changes, |aligned| {
             for (at, column) in self.plan.columns.iter().enumerate().skip(self.plan.key) {
                 let [left, right] = Side::BOTH.map(|side| {
                     Hasher::<1>::new(side).digests(&column.form, &aligned.sides[side].columns[at])
                 });
-                let is_flawed = aligned
-                    .sides
-                    .iter()
-                    .flat_map(|batch| &batch.flaws)
-                    .any(|flaw| flaw.column == Some(at));
-                if (left? != right? || is_flawed) && !counted.contains(&at) {
-                    lock(&suspects).insert(at);
+                let flaws = aligned.sides.iter().flat_map(|batch| &batch.flaws);
+                let unlike = left?
+                    .into_iter()
+                    .zip(right?)
+                    .filter(|(a, b)| a != b)
+                    .count()
+                    + flaws.filter(|flaw| flaw.column == Some(at)).count();
+                if unlike > 0 && !counted.contains(&at) {
+                    *lock(&suspects).entry(at).or_default() += unlike;
                 }
             }
-            if !counted.is_empty() {
-                let all = self.plan.all();
-                let differences = self.plan.differences(aligned, &all)?;
-                let mut clues = Clues::find(self.plan, aligned, &all, &differences)?;
-                clues.drop_counted(counted);
-                lock(&suspects).extend(clues.swapped());
-            }
+            let all = self.plan.all();
+            let differences = self.plan.differences(aligned, &all)?;
+            let mut clues = Clues::find(self.plan, aligned, &all, &differences)?;
+            clues.drop_counted(counted);
+            lock(&suspects).extend(clues.swapped().map(|column| (column, sample.len())));
             Ok(())
         })?;
-        Ok(lock(&suspects).iter().copied().collect())
+        // Another round over rows of text would cost more than it saves.
+        let is_columnar = |side: Side| {
+            let table = &self.plan.tables[side];
+            (0..table.splits().len()).all(|split| table.is_columnar(split))
+        };
+        let mut spare = match Side::BOTH.into_iter().all(is_columnar) {
+            true => sample.len() / SELDOM,
+            false => 0,
+        };
+        let mut columns = [Vec::new(), Vec::new()];
+        for (column, unlike) in unlocked(suspects) {
+            let is_seldom = unlike <= spare;
+            spare -= if is_seldom { unlike } else { 0 };
+            columns[usize::from(is_seldom)].push(column);
+        }
+        Ok(columns)
     }
 
     /// Counts the differences in a round's columns, and sets aside the pairs that have others too.
@@ -242,16 +265,11 @@ impl Examiner<'_> {
 
         // Cells' hashes add up to their row's, so what is left of a gap is owed to other columns.
         let row_bits = if self.hashes_add_up { ROW_BITS } else { 0 };
-        let mut tolerated: [HashMap<usize, u64, FixedState>; 2] = Default::default();
-        let mut others = Vec::new();
+        let (mut tolerated, mut others) = (Vec::new(), Vec::new());
         for (at, (gap, found)) in aligned.gaps().iter().zip(found).enumerate() {
             match (gap.wrapping_sub(found.0[0]) & row_bits, is_changed[at]) {
                 (0, true) => {}
-                (0, false) => {
-                    for (splits, half) in tolerated.iter_mut().zip(aligned.pair(at).halves) {
-                        *splits.entry(half.split()).or_default() += 1;
-                    }
-                }
+                (0, false) => tolerated.push(aligned.pair(at).halves),
                 (rest, differs) => others.push(Changed {
                     gap: rest | if differs { DIFFERS } else { 0 },
                     ..aligned.pair(at)
@@ -263,7 +281,7 @@ impl Examiner<'_> {
             let [left, right] = plan.tables.each_ref().map(|table| table.name());
             return Err(changed_meanwhile(format_args!("{left} or {right}")));
         }
-        round.unexplained.add(others)?;
+        round.unexplained.add(&others)?;
         let counts = count_each(&differences);
 
         let mut changes = lock(changes);
@@ -279,10 +297,9 @@ impl Examiner<'_> {
                 .map(|at| aligned.pair(at));
             changes.witnesses[column] = changes.witnesses[column].into_iter().chain(first).min();
         }
-        for (totals, splits) in changes.tolerated.iter_mut().zip(tolerated) {
-            for (split, pairs) in splits {
-                *totals.entry(split).or_default() += pairs;
-            }
+        for side in Side::BOTH {
+            let totals = &mut changes.tolerated[side];
+            (tolerated.iter()).for_each(|halves| totals[halves[side].split()] += 1);
         }
         Ok(())
     }

@@ -7,6 +7,8 @@ use crate::value::Side;
 
 /// The end of a chain, and a free slot.
 const NONE: u32 = u32::MAX;
+/// How many entries ahead of its use a slot is fetched, and again the entry that it names.
+const AHEAD: usize = 12;
 
 /// A row in a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
@@ -75,8 +77,14 @@ impl Groups {
         let mut states = vec![State::Follower; entries.len()];
         let mut slots = vec![NONE; (entries.len() * 2).next_power_of_two().max(2)];
         let (shift, mask) = (64 - slots.len().ilog2(), slots.len() - 1);
+        let home = |entry: &Entry| (entry.identity >> shift) as usize;
         for (at, entry) in entries.iter().enumerate() {
-            let mut slot = (entry.identity >> shift) as usize;
+            if let Some(later) = entries.get(at + 2 * AHEAD) {
+                prefetch(&slots[home(later)]);
+                let first = slots[home(&entries[at + AHEAD])];
+                prefetch(&entries[at.min(first as usize)]);
+            }
+            let mut slot = home(entry);
             loop {
                 let first = slots[slot] as usize;
                 let Some(known) = entries.get(first) else {
@@ -148,7 +156,32 @@ impl Groups {
 
     fn firsts(&self, side: Side, state: State) -> impl Iterator<Item = usize> {
         let [start, end] = [[0, self.left], [self.left, self.states.len()]][side];
-        let states = (start..end).zip(&self.states[start..end]);
-        states.filter_map(move |(at, own)| (*own == state).then_some(at))
+        let mut found = Vec::new();
+        for (start, block) in (start as u32..)
+            .step_by(64)
+            .zip(self.states[start..end].chunks(64))
+        {
+            match block.iter().map(|own| u8::from(*own == state)).sum() {
+                0 => {}
+                64u8 => found.extend(start..start + 64),
+                _ => found.extend(
+                    (start..)
+                        .zip(block)
+                        .filter(|it| *it.1 == state)
+                        .map(|it| it.0),
+                ),
+            }
+        }
+        found.into_iter().map(|at| at as usize)
+    }
+}
+
+#[inline(always)]
+fn prefetch<T>(_place: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch changes nothing.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(_place).cast());
     }
 }

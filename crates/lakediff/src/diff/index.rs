@@ -62,7 +62,7 @@ impl Index {
 
     /// Hands all groups to `visit`, a share at a time and on all threads.
     pub fn each<T: Send>(
-        &self,
+        self,
         runtime: &Runtime,
         visit: impl Fn(Share) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
@@ -89,6 +89,9 @@ impl Index {
                 };
                 results.push(visit(Share::Groups(groups?))?);
             }
+            // What matching finds takes their place in memory.
+            sides.iter().for_each(|side| side.clear(partition));
+            twins.clear(partition);
             Ok(results)
         })?;
         Ok(by_partition.into_iter().flatten().collect())

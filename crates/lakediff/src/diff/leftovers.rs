@@ -59,11 +59,12 @@ impl Leftovers {
             distinct: plan.distinct,
             examples,
         };
+        let cancelled = index.cancelled();
         let tallies = index.each(runtime, |share| match share {
             Share::Groups(groups) => judge.settle(&groups),
             Share::Crowd(crowd) => judge.settle_crowd(crowd),
         })?;
-        leftovers.tally.same = index.cancelled();
+        leftovers.tally.same = cancelled;
         for tally in tallies {
             leftovers.tally.same += tally.same;
             for side in Side::BOTH {
@@ -83,18 +84,17 @@ impl Judge<'_> {
             ..Tally::default()
         };
         let mut only = Side::BOTH.map(|side| groups.alone(side).collect::<NewMarks>());
-        let mut changed = Vec::new();
+        let mut changed: Vec<_> = groups.changed().map(Changed::new).collect();
         groups.others(|rows| {
             self.cancel_copies(rows, &mut tally);
             match (rows[0].as_slice(), rows[1].as_slice()) {
-                (&[left], &[right]) => changed.push([left, right]),
+                (&[left], &[right]) => changed.push(Changed::new([left, right])),
                 _ => Side::BOTH
                     .into_iter()
-                    .for_each(|side| rows[side].iter().for_each(|row| only[side].push(*row, 0))),
+                    .for_each(|side| rows[side].iter().for_each(|row| only[side].push(*row))),
             }
         });
-        let changed = groups.changed().chain(changed).map(Changed::new);
-        self.leftovers.changed.add(changed)?;
+        self.leftovers.changed.add(&changed)?;
         for side in Side::BOTH {
             self.leftovers.only[side].add(&only[side])?;
             keep_most_copied(&mut tally.duplicates[side], self.examples);
@@ -113,7 +113,7 @@ impl Judge<'_> {
         let is_pair = census.rows == [census.same + 1; 2];
         if is_pair {
             let pair = Changed::new(census.kept.each_mut().map(|rows| rows.remove(0)));
-            self.leftovers.changed.add([pair])?;
+            self.leftovers.changed.add(&[pair])?;
         }
         for side in Side::BOTH {
             mark(side, std::mem::take(&mut census.kept[side]))?;

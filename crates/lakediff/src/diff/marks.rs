@@ -25,37 +25,28 @@ pub struct Marks {
 }
 
 /// Marks that one thread gathers, to add them at once.
-#[derive(Default)]
 pub struct NewMarks {
     marks: Vec<Mark>,
     splits: Vec<u32>,
 }
 
 impl NewMarks {
-    pub fn with_capacity(marks: usize) -> Self {
-        Self {
-            marks: Vec::with_capacity(marks),
-            splits: Vec::with_capacity(marks),
-        }
+    /// A mark for each row, with its note.
+    pub fn noted(rows: impl Iterator<Item = (Row, u64)>) -> Self {
+        let marked = rows.map(|(Row { hash, split, row }, note)| (Mark { hash, note, row }, split));
+        let (marks, splits) = marked.unzip();
+        Self { marks, splits }
     }
 
-    #[inline]
-    pub fn push(&mut self, row: Row, note: u64) {
-        self.marks.push(Mark {
-            hash: row.hash,
-            note,
-            row: row.row,
-        });
-        self.splits.push(row.split);
+    pub fn push(&mut self, Row { hash, split, row }: Row) {
+        self.marks.push(Mark { hash, note: 0, row });
+        self.splits.push(split);
     }
 }
 
 impl FromIterator<Row> for NewMarks {
     fn from_iter<I: IntoIterator<Item = Row>>(rows: I) -> Self {
-        let rows = rows.into_iter();
-        let mut marks = Self::with_capacity(rows.size_hint().1.unwrap_or(0));
-        rows.for_each(|row| marks.push(row, 0));
-        marks
+        Self::noted(rows.into_iter().map(|row| (row, 0)))
     }
 }
 
@@ -88,13 +79,8 @@ impl Marks {
     /// The marks of a split, in the order of their rows.
     pub fn of(&self, split: usize) -> Result<Vec<Mark>> {
         let marks = self.by_split.get(split)?;
-        let rows: Vec<u32> = marks.iter().map(|mark| mark.row).collect();
-        let mut sorted = vec![Mark::zeroed(); marks.len()];
-        ranks(&rows)
-            .into_iter()
-            .zip(marks)
-            .for_each(|(rank, mark)| sorted[rank as usize] = mark);
-        Ok(sorted)
+        let order = order(marks.iter().map(|mark| u64::from(mark.row)));
+        Ok(order.into_iter().map(|at| marks[at as usize]).collect())
     }
 }
 
@@ -145,31 +131,19 @@ pub fn changed_meanwhile(table: impl std::fmt::Display) -> Error {
     ))
 }
 
-/// The place of each of some distinct numbers in their sorted order.
-pub fn ranks(numbers: &[u32]) -> Vec<u32> {
-    let words = numbers
-        .iter()
-        .max()
-        .map_or(0, |most| *most as usize / 64 + 1);
-    if words > 16 * numbers.len() {
-        let mut sorted = numbers.to_vec();
-        sorted.sort_unstable();
-        return numbers
-            .iter()
-            .map(|number| sorted.partition_point(|other| other < number) as u32)
-            .collect();
+/// The indexes of some distinct numbers, in the order of the numbers.
+pub fn order(numbers: impl ExactSizeIterator<Item = u64> + Clone) -> Vec<u32> {
+    let widen = |(least, most), number: u64| (number.min(least), number.max(most));
+    let (least, most) = numbers.clone().fold((u64::MAX, 0), widen);
+    let span = most.saturating_sub(least);
+    if span >= 16 * numbers.len() as u64 {
+        let mut sorted: Vec<(u64, u32)> = numbers.zip(0..).collect();
+        sorted.sort_unstable_by_key(|(number, _)| *number);
+        return sorted.into_iter().map(|(_, at)| at).collect();
     }
-    // Close together, a number's rank is the count of bits before its own in a bitmap of them all.
-    let mut bits = vec![0u64; words];
-    numbers
-        .iter()
-        .for_each(|number| bits[*number as usize / 64] |= 1 << (number % 64));
-    let running =
-        |total: &mut u32, word: &u64| Some(std::mem::replace(total, *total + word.count_ones()));
-    let before: Vec<u32> = bits.iter().scan(0, running).collect();
-    let rank = |number: &u32| {
-        let word = *number as usize / 64;
-        before[word] + (bits[word] & ((1 << (number % 64)) - 1)).count_ones()
-    };
-    numbers.iter().map(rank).collect()
+    // Close together, each number has a slot of its own.
+    let mut slots = vec![u32::MAX; span as usize + 1];
+    (numbers.zip(0..)).for_each(|(number, at)| slots[(number - least) as usize] = at);
+    slots.retain(|&at| at != u32::MAX);
+    slots
 }

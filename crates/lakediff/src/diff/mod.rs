@@ -88,6 +88,8 @@ pub fn compare(
         let (plan, matching) = Plan::new(tables, options, zone, runtime)?;
         let mut comparison = examine(plan, matching, options, zone, runtime)?;
         comparison.report.conclude(options);
+        // The caller may keep the comparison for long.
+        runtime.buffers().release();
         Ok(comparison)
     })
 }
@@ -231,7 +233,7 @@ fn hold_examples(
 
 impl Leftovers {
     fn rows(&self, changes: &Changes) -> RowCounts {
-        let tolerated: u64 = changes.tolerated[0].values().sum();
+        let tolerated: u64 = changes.tolerated[0].iter().sum();
         let [left_only, right_only] = self
             .only
             .each_ref()

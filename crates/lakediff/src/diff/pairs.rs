@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::groups::Row;
-use super::marks::{Marks, NewMarks};
+use super::marks::{Mark, Marks, NewMarks};
 use super::plan::Plan;
 use super::record::ROW_BITS;
 use super::spill::Budget;
@@ -40,13 +40,6 @@ pub struct Extent {
     pub last: u32,
 }
 
-impl Extent {
-    #[inline]
-    fn add(&mut self, rows: u64, last: u32) {
-        (self.rows, self.last) = (self.rows + rows, self.last.max(last));
-    }
-}
-
 impl Position {
     #[inline]
     pub fn new(split: u32, row: u32) -> Self {
@@ -65,6 +58,15 @@ impl Position {
 }
 
 impl Changed {
+    /// The pair that a mark in a split of the right table stands for.
+    #[inline]
+    pub fn of(mark: &Mark, split: usize) -> Self {
+        Self {
+            halves: [Position(mark.note), Position::new(split as u32, mark.row)],
+            gap: mark.hash,
+        }
+    }
+
     #[inline]
     pub fn new([left, right]: [Row; 2]) -> Self {
         Self {
@@ -83,43 +85,38 @@ impl Pairs {
         }
     }
 
-    pub fn add(&self, pairs: impl IntoIterator<Item = Changed>) -> Result<()> {
-        let pairs = pairs.into_iter();
-        let mut marks = NewMarks::with_capacity(pairs.size_hint().1.unwrap_or(0));
-        // Pairs mostly come in the order of their left halves.
-        let (mut stretches, mut split, mut stretch) = (Vec::new(), 0, Extent::default());
-        pairs.for_each(|Changed { halves, gap }| {
-            let [left, right] = halves;
-            let half = Row {
+    pub fn add(&self, pairs: &[Changed]) -> Result<()> {
+        let marked = pairs.iter().map(|&Changed { halves, gap }| {
+            let right = Row {
                 hash: gap,
-                split: right.split() as u32,
-                row: right.row(),
+                split: halves[1].split() as u32,
+                row: halves[1].row(),
             };
-            marks.push(half, left.0);
-            if left.split() != split {
-                stretches.push((split, std::mem::take(&mut stretch)));
-                split = left.split();
-            }
-            stretch.add(1, left.row());
+            (right, halves[0].0)
         });
-        stretches.push((split, stretch));
-        self.right.add(&marks)?;
+        self.right.add(&NewMarks::noted(marked))?;
+        // Pairs mostly come in the order of their left halves.
+        let stretches = pairs.chunk_by(|a, b| a.halves[0].split() == b.halves[0].split());
+        let stretches = stretches.map(|stretch| {
+            let last = stretch
+                .iter()
+                .map(|pair| pair.halves[0].0)
+                .fold(0, u64::max);
+            (stretch.len() as u64, Position(last))
+        });
+        let stretches: Vec<_> = stretches.collect();
         let mut extents = lock(&self.left);
-        for (split, stretch) in stretches.into_iter().filter(|(_, it)| it.rows > 0) {
-            extents[split].add(stretch.rows, stretch.last);
+        for (rows, last) in stretches {
+            let extent = &mut extents[last.split()];
+            (extent.rows, extent.last) = (extent.rows + rows, extent.last.max(last.row()));
         }
         Ok(())
     }
 
     /// The pairs whose right half is in a split, in its order.
     pub fn of_right(&self, split: usize) -> Result<Vec<Changed>> {
-        let marks = self.right.of(split)?.into_iter();
-        Ok(marks
-            .map(|mark| Changed {
-                halves: [Position(mark.note), Position::new(split as u32, mark.row)],
-                gap: mark.hash,
-            })
-            .collect())
+        let marks = self.right.of(split)?;
+        Ok(marks.iter().map(|mark| Changed::of(mark, split)).collect())
     }
 
     pub fn left_extents(&self) -> Vec<Extent> {

@@ -24,7 +24,7 @@ pub fn names(plan: &Plan) -> Vec<String> {
 pub fn differing(
     plan: &Plan,
     leftovers: &Leftovers,
-    tolerated: &[HashMap<usize, u64>; 2],
+    tolerated: &[Vec<u64>; 2],
     runtime: &Runtime,
 ) -> Result<Vec<PartitionReport>> {
     let is_partitioned = |side: &Side| !plan.tables[*side].partitions().is_empty();
@@ -45,9 +45,7 @@ pub fn differing(
         }
     };
     let mut changed = leftovers.changed.counts()[guide].clone();
-    tolerated[guide]
-        .iter()
-        .for_each(|(split, pairs)| changed[*split] -= pairs);
+    (changed.iter_mut().zip(&tolerated[guide])).for_each(|(pairs, tolerated)| *pairs -= tolerated);
     add(by_directory(plan, guide, changed), |report| {
         &mut report.changed
     });

@@ -147,10 +147,11 @@ impl Hashes {
     /// Appends the records of some rows to a run. Each row can be recorded once.
     pub fn record(&mut self, rows: Range<usize>, run: &mut Run<Record>) {
         let identities = &mut self.identities[rows.clone()];
-        identities.iter_mut().for_each(|it| *it = it.sealed());
+        run.partitions.extend(identities.iter_mut().map(|digest| {
+            *digest = digest.sealed();
+            (digest.0[1] >> 56) as u32
+        }));
         let identities = identities.iter().map(|digest| digest.0);
-        let partitions = identities.clone().map(|[_, second]| (second >> 56) as u32);
-        run.partitions.extend(partitions);
         let keyless = identities.zip(&self.ids[rows.clone()]);
         let keyless = keyless.map(|([identity, rest], &row)| Record {
             identity,

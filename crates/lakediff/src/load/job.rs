@@ -156,7 +156,7 @@ impl Job<'_> {
         self.sink
             .expect(splits.iter().map(|split| split.bytes).sum());
         self.runtime.each("loading", splits.len(), |split| {
-            let mut inlet = self.sink.inlet();
+            let mut inlet = self.sink.inlet().alone(splits.len() == 1);
             self.intake
                 .read(split, |batch| inlet.write(&batch, Arrival::Inserted))?;
             inlet.finish()

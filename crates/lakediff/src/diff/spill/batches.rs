@@ -62,8 +62,7 @@ impl BatchBuckets {
             pieces.resize_with(count, Vec::new);
         }
         drop(pieces);
-        let mut order = vec![0; buckets.len()];
-        let filled = sort_by_bucket(buckets, count, |from, to| order[to] = from as u32);
+        let (order, filled) = sort_by_bucket(buckets, count);
         let run = take_record_batch(&rows, &UInt32Array::from(order))?;
         let Some(lease) = self.budget.lease(run.get_array_memory_size()) else {
             return self.spill(&run, filled);

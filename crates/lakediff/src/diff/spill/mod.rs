@@ -97,27 +97,36 @@ impl Overflow {
     }
 }
 
-/// A counting sort: calls `place(from, to)` for each row, and gives each filled bucket's new rows.
-fn sort_by_bucket(
-    buckets: &[u32],
-    count: usize,
-    mut place: impl FnMut(usize, usize),
-) -> Vec<(usize, Range<u32>)> {
-    let mut next = vec![0u32; count];
-    buckets
-        .iter()
-        .for_each(|&bucket| next[bucket as usize] += 1);
-    let mut filled = Vec::new();
-    let mut start = 0;
-    for (bucket, slot) in next.iter_mut().enumerate().filter(|(_, rows)| **rows > 0) {
+/// A counting sort: gives the rows in their new order, and each filled bucket's part of that.
+fn sort_by_bucket(buckets: &[u32], count: usize) -> (Vec<u32>, Vec<(usize, Range<u32>)>) {
+    let (mut sizes, mut places) = (vec![0u32; count], vec![0; buckets.len()]);
+    in_eights(buckets, |row, bucket| {
+        places[row] = sizes[bucket];
+        sizes[bucket] += 1;
+    });
+    let (mut starts, mut filled, mut start) = (sizes, Vec::new(), 0);
+    for (bucket, slot) in starts.iter_mut().enumerate().filter(|(_, rows)| **rows > 0) {
         let end = start + std::mem::replace(slot, start);
         filled.push((bucket, start..end));
         start = end;
     }
-    for (row, &bucket) in buckets.iter().enumerate() {
-        let slot = &mut next[bucket as usize];
-        place(row, *slot as usize);
-        *slot += 1;
+    (places.iter_mut().zip(buckets)).for_each(|(place, &bucket)| *place += starts[bucket as usize]);
+    let mut order = vec![0; buckets.len()];
+    in_eights(&places, |row, place| order[place] = row as u32);
+    (order, filled)
+}
+
+/// Visits indexes that are about to be stored to. With eight loaded at once, fewer loads wait
+/// for the address of an earlier store.
+#[inline(always)]
+fn in_eights(indexes: &[u32], mut visit: impl FnMut(usize, usize)) {
+    let (eights, rest) = indexes.as_chunks::<8>();
+    for (start, &eight) in (0..).step_by(8).zip(eights) {
+        for (at, &index) in eight.iter().enumerate() {
+            visit(start + at, index as usize);
+        }
     }
-    filled
+    for (at, &index) in (8 * eights.len()..).zip(rest) {
+        visit(at, index as usize);
+    }
 }

@@ -9,6 +9,10 @@ use super::{Budget, Lease, Overflow, sort_by_bucket};
 use crate::Result;
 use crate::runtime::lock;
 
+/// The records of a run that are allocated together. A slab serves few buckets, and so is freed
+/// soon after the first of them.
+const SLAB: usize = 1 << 12;
+
 /// Records sorted into buckets. Threads add to it, and read it, at once.
 pub struct Buckets<T> {
     budget: Budget,
@@ -18,11 +22,11 @@ pub struct Buckets<T> {
 
 #[derive(Clone)]
 struct Piece<T> {
-    run: Arc<Run<T>>,
+    slab: Arc<Slab<T>>,
     rows: Range<u32>,
 }
 
-struct Run<T> {
+struct Slab<T> {
     tag: u32,
     place: Place<T>,
 }
@@ -47,28 +51,39 @@ impl<T: Pod> Buckets<T> {
             return Ok(());
         }
         let count = self.pieces().len();
-        let mut sorted = vec![T::zeroed(); records.len()];
-        let filled = sort_by_bucket(buckets, count, |from, to| sorted[to] = records[from]);
-        let place = match self.budget.lease(size_of_val(records)) {
-            Some(_lease) => Place::Memory {
-                records: sorted,
-                _lease,
-            },
-            None => Place::Disk {
-                offset: self
-                    .overflow
-                    .append(&self.budget, bytemuck::cast_slice(&sorted))?,
-            },
-        };
-        let run = Arc::new(Run { tag, place });
+        let (order, filled) = sort_by_bucket(buckets, count);
+        let slab = |rows: &[u32]| rows.iter().map(|&row| records[row as usize]).collect();
+        let slabs = order.chunks(SLAB).map(|rows| self.keep(tag, slab(rows)));
+        let slabs = slabs.collect::<Result<Vec<_>>>()?;
         let mut pieces = self.pieces();
-        for (bucket, rows) in filled {
-            pieces[bucket].push(Piece {
-                run: run.clone(),
-                rows,
-            });
+        for (bucket, mut rows) in filled {
+            while !rows.is_empty() {
+                let (slab, start) = (rows.start as usize / SLAB, rows.start % SLAB as u32);
+                let length = (rows.end - rows.start).min(SLAB as u32 - start);
+                pieces[bucket].push(Piece {
+                    slab: slabs[slab].clone(),
+                    rows: start..start + length,
+                });
+                rows.start += length;
+            }
         }
         Ok(())
+    }
+
+    fn keep(&self, tag: u32, records: Vec<T>) -> Result<Arc<Slab<T>>> {
+        let place = match self.budget.lease(size_of_val(&records[..])) {
+            Some(_lease) => Place::Memory { records, _lease },
+            None => Place::Disk {
+                offset: (self.overflow).append(&self.budget, bytemuck::cast_slice(&records))?,
+            },
+        };
+        Ok(Arc::new(Slab { tag, place }))
+    }
+
+    /// Empties a bucket.
+    pub fn clear(&self, bucket: usize) {
+        let pieces = std::mem::take(&mut self.pieces()[bucket]);
+        drop(pieces);
     }
 
     /// The number of records in a bucket.
@@ -95,10 +110,10 @@ impl<T: Pod> Buckets<T> {
     ) -> Result<()> {
         let pieces = self.pieces()[bucket].clone();
         let mut buffer: Vec<T> = Vec::new();
-        for Piece { run, rows } in pieces {
-            match &run.place {
+        for Piece { slab, rows } in pieces {
+            match &slab.place {
                 Place::Memory { records, .. } => {
-                    visit(run.tag, &records[rows.start as usize..rows.end as usize])?
+                    visit(slab.tag, &records[rows.start as usize..rows.end as usize])?
                 }
                 Place::Disk { offset } => {
                     buffer.resize(rows.len(), T::zeroed());
@@ -108,7 +123,7 @@ impl<T: Pod> Buckets<T> {
                         start,
                         bytemuck::cast_slice_mut(&mut buffer),
                     )?;
-                    visit(run.tag, &buffer)?;
+                    visit(slab.tag, &buffer)?;
                 }
             }
         }
@@ -117,7 +132,7 @@ impl<T: Pod> Buckets<T> {
 
     /// Makes visits to a bucket go in the order of the tags.
     pub fn sort(&self, bucket: usize) {
-        self.pieces()[bucket].sort_by_key(|piece| piece.run.tag);
+        self.pieces()[bucket].sort_by_key(|piece| piece.slab.tag);
     }
 
     /// All records of a bucket.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use foldhash::fast::FixedState;
+use rayon::prelude::*;
 
 use super::partitions::Slot;
 use super::{Arrival, Sink, lock};
@@ -18,6 +19,8 @@ const LARGEST_RUN: u64 = 32 << 20;
 
 pub(in crate::load) struct Inlet<'a> {
     sink: &'a Sink<'a>,
+    /// Whether other threads are idle, and can each write a partition's rows.
+    has_help: bool,
     data_hasher: RowHasher,
     partition_hasher: RowHasher,
     /// The place in `pieces` of each partition that it has met, by the digest of its values.
@@ -39,6 +42,7 @@ impl<'a> Inlet<'a> {
     pub(super) fn new(sink: &'a Sink<'a>) -> Self {
         Self {
             sink,
+            has_help: false,
             data_hasher: RowHasher::new(sink.design.schema.data_fields()),
             partition_hasher: RowHasher::new(sink.design.schema.partition_fields()),
             known: HashMap::default(),
@@ -47,6 +51,11 @@ impl<'a> Inlet<'a> {
             held_ids: Vec::new(),
             held_bytes: 0,
         }
+    }
+
+    /// Says whether this is the only inlet at work.
+    pub fn alone(self, has_help: bool) -> Self {
+        Self { has_help, ..self }
     }
 
     /// Takes rows that have the table's columns, and perhaps others after them.
@@ -79,25 +88,32 @@ impl<'a> Inlet<'a> {
             return self.hold(&data, ids);
         }
         let number = self.sink.lane_number();
+        let pass_on = |at: usize| self.pass_on(&self.pieces[at], number, &data).transpose();
+        let mut refused = Vec::new();
+        if self.has_help {
+            refused = (filled.par_drain(..).filter_map(&pass_on)).collect::<Result<_>>()?;
+        }
         while !filled.is_empty() {
             // A file that another thread is writing to is left for last.
             let is_free = |&at: &usize| self.pieces[at].slot.lanes[number].try_lock().is_ok();
             let at = filled.swap_remove(filled.iter().position(is_free).unwrap_or(0));
-            let Piece { slot, rows } = &self.pieces[at];
-            let piece = if rows.len() == data.rows {
-                data.clone()
-            } else {
-                data.take(rows)?
-            };
-            let mut lane = lock(&slot.lanes[number]);
-            if lane.is_some() || self.sink.has_room()? {
-                self.sink.write(slot, number, &mut lane, &piece)?;
-            } else {
-                drop(lane);
-                self.hold(&piece, vec![slot.id as u32; piece.rows])?;
-            }
+            refused.extend(pass_on(at).transpose()?);
         }
-        Ok(())
+        (refused.into_iter()).try_for_each(|(id, rows)| self.hold(&rows, vec![id; rows.rows]))
+    }
+
+    /// Writes a piece to a lane. Where no file can be opened, it gives the partition and the rows.
+    fn pass_on(&self, piece: &Piece, number: usize, data: &Batch) -> Result<Option<(u32, Batch)>> {
+        let rows = match piece.rows.len() == data.rows {
+            true => data.clone(),
+            false => data.take(&piece.rows)?,
+        };
+        let mut lane = lock(&piece.slot.lanes[number]);
+        if lane.is_none() && !self.sink.has_room()? {
+            return Ok(Some((piece.slot.id as u32, rows)));
+        }
+        self.sink.write(&piece.slot, number, &mut lane, &rows)?;
+        Ok(None)
     }
 
     /// Hands over the rows that it still holds.

@@ -7,8 +7,6 @@ use std::ops::{Add, AddAssign, Sub};
 
 use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128_with_seed};
 
-use crate::value::word::word;
-
 /// The most bytes that an Arrow view holds in itself.
 pub(super) const INLINE: usize = 12;
 
@@ -62,19 +60,10 @@ impl<const N: usize> Digest<N> {
         }
     }
 
-    /// Like [`bytes`](Self::bytes), with a faster hash for short values.
+    /// Hashes a view that holds its value: the length, the bytes, and zeros.
     #[inline(always)]
-    pub(super) fn string(value: &[u8], seed: &Seed) -> Self {
-        if value.len() <= INLINE {
-            let (first, rest) = value.split_at(value.len().min(4));
-            return Self::inline([word(first) << 32 | value.len() as u64, word(rest)], seed);
-        }
-        Self::bytes(value, seed)
-    }
-
-    /// Hashes the halves of a view that holds its value: the length, the bytes, and zeros.
-    #[inline(always)]
-    pub(super) fn inline([low, high]: [u64; 2], seed: &Seed) -> Self {
+    pub(super) fn inline(view: u128, seed: &Seed) -> Self {
+        let (low, high) = (view as u64, (view >> 64) as u64);
         Self(std::array::from_fn(|lane| {
             fold(fold(low, seed.0[lane]) ^ high, seed.0[lane])
         }))

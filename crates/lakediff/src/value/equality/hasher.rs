@@ -85,11 +85,7 @@ impl<const N: usize> Hasher<N> {
                 .insert(form.seed, (values.clone(), digests));
         }
         let digests = self.dictionaries[&form.seed].1.as_slice();
-        sums.add(
-            dictionary.nulls(),
-            dictionary.keys().values().iter(),
-            |&key, _| digests[key as usize],
-        );
+        sums.add_keys(dictionary.keys(), digests);
         Ok(())
     }
 
@@ -99,23 +95,23 @@ impl<const N: usize> Hasher<N> {
             Shape::Flat => sums.add_flat(array)?,
             Shape::Array { item, unordered } => {
                 let list = array.as_list::<i32>();
-                let (used, spans) = spans(list.offsets());
+                let (used, span) = spans(list.offsets());
                 let items = self.digests(item, &list.values().slice(used.start, used.len()))?;
-                sums.add(array.nulls(), spans, |span, seed| {
-                    collection(&items[span], *unordered, seed)
+                sums.add(array.nulls(), &list.offsets()[1..], |row, _, seed| {
+                    collection(&items[span(row)], *unordered, seed)
                 });
             }
             Shape::Map { key, value } => {
                 let map = array.as_map();
-                let (used, spans) = spans(map.offsets());
+                let (used, span) = spans(map.offsets());
                 let mut entries = self.digests(key, &map.keys().slice(used.start, used.len()))?;
                 self.add(
                     value,
                     &map.values().slice(used.start, used.len()),
                     &mut entries,
                 )?;
-                sums.add(array.nulls(), spans, |span, seed| {
-                    collection(&entries[span], true, seed)
+                sums.add(array.nulls(), &map.offsets()[1..], |row, _, seed| {
+                    collection(&entries[span(row)], true, seed)
                 });
             }
             Shape::Struct(fields) => {
@@ -127,9 +123,7 @@ impl<const N: usize> Hasher<N> {
                         &mut structs,
                     )?;
                 }
-                sums.add(array.nulls(), structs.into_iter(), |digest, _| {
-                    digest.sealed()
-                });
+                sums.add(array.nulls(), &structs, |_, digest, _| digest.sealed());
             }
         }
         Ok(())
@@ -137,12 +131,11 @@ impl<const N: usize> Hasher<N> {
 }
 
 /// The children that a list or map uses, and each row's span among those.
-fn spans(offsets: &OffsetBuffer<i32>) -> (Range<usize>, impl Iterator<Item = Range<usize>>) {
+fn spans(offsets: &OffsetBuffer<i32>) -> (Range<usize>, impl Fn(usize) -> Range<usize>) {
     let (first, last) = (offsets[0], offsets[offsets.len() - 1]);
-    let spans = offsets
-        .windows(2)
-        .map(move |ends| (ends[0] - first) as usize..(ends[1] - first) as usize);
-    (first as usize..last as usize, spans)
+    let span =
+        move |row: usize| (offsets[row] - first) as usize..(offsets[row + 1] - first) as usize;
+    (first as usize..last as usize, span)
 }
 
 fn collection<const N: usize>(items: &[Digest<N>], unordered: bool, seed: &Seed) -> Digest<N> {

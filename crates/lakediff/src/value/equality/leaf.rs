@@ -2,8 +2,8 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrowPrimitiveType, GenericByteArray, GenericByteViewArray};
-use arrow_buffer::{ArrowNativeType, NullBuffer};
+use arrow_array::{Array, ArrowPrimitiveType, GenericByteArray, GenericByteViewArray, Int32Array};
+use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType, TimeUnit};
 
 use super::digest::{Digest, INLINE, Seed};
@@ -20,34 +20,57 @@ pub(super) struct Sums<'a, const N: usize> {
 }
 
 impl<const N: usize> Sums<'_, N> {
-    /// Adds the digest of each cell to its row's. What a NULL slot holds is not hashed.
+    /// Adds the digest of each cell, given its row too. What a NULL slot holds is not hashed.
     #[inline(always)]
     pub fn add<T>(
-        self,
+        mut self,
         nulls: Option<&NullBuffer>,
-        cells: impl Iterator<Item = T>,
-        digest: impl Fn(T, &Seed) -> Digest<N>,
+        cells: &[T],
+        digest: impl Fn(usize, &T, &Seed) -> Digest<N>,
     ) {
-        let Self {
-            rows, seed, null, ..
-        } = self;
-        let cells = rows.iter_mut().zip(cells);
-        match nulls.filter(|nulls| nulls.null_count() > 0) {
-            None => cells.for_each(|(sum, cell)| *sum += digest(cell, &seed)),
-            Some(nulls) => cells.zip(nulls).for_each(|((sum, cell), is_valid)| {
-                *sum += if is_valid { digest(cell, &seed) } else { null };
-            }),
+        let (seed, null) = (self.seed, self.null);
+        if let Some(nulls) = nulls.filter(|nulls| nulls.null_count() > 0) {
+            // Every row gets a NULL, and those that have a value trade it in.
+            self.add_nulls();
+            for row in nulls.valid_indices() {
+                self.rows[row] += digest(row, &cells[row], &seed) - null;
+            }
+        } else {
+            for (row, (sum, cell)) in self.rows.iter_mut().zip(cells).enumerate() {
+                *sum += digest(row, cell, &seed);
+            }
         }
     }
 
-    pub fn add_flat(self, array: &dyn Array) -> Result<()> {
+    /// The same for keys to a dictionary whose values have these digests.
+    pub fn add_keys(mut self, keys: &Int32Array, digests: &[Digest<N>]) {
+        let mut values: &[i32] = keys.values();
+        if keys.null_count() == 0 {
+            // The compiler does not unroll a loop that checks an index.
+            let (sums, eights);
+            ((sums, self.rows), (eights, values)) =
+                (self.rows.as_chunks_mut::<8>(), values.as_chunks::<8>());
+            for (sums, keys) in sums.iter_mut().zip(eights) {
+                (0..8).for_each(|at| sums[at] += digests[keys[at] as u32 as usize]);
+            }
+        }
+        self.add(keys.nulls(), values, |_, &key, _| digests[key as usize]);
+    }
+
+    fn add_nulls(&mut self) {
+        let null = self.null;
+        self.rows.iter_mut().for_each(|sum| *sum += null);
+    }
+
+    pub fn add_flat(mut self, array: &dyn Array) -> Result<()> {
         match array.data_type() {
-            DataType::Null => self.rows.iter_mut().for_each(|sum| *sum += self.null),
-            DataType::Boolean => self.add(
-                array.nulls(),
-                array.as_boolean().values().iter(),
-                |cell, seed| Digest::word(cell.into(), seed),
-            ),
+            DataType::Null => self.add_nulls(),
+            DataType::Boolean => {
+                let bits = array.as_boolean().values();
+                self.add(array.nulls(), &vec![(); bits.len()], |row, (), seed| {
+                    Digest::word(bits.value(row).into(), seed)
+                })
+            }
             DataType::Int8 => self.integers::<Int8Type>(array),
             DataType::Int16 => self.integers::<Int16Type>(array),
             DataType::Int32 => self.integers::<Int32Type>(array),
@@ -81,8 +104,8 @@ impl<const N: usize> Sums<'_, N> {
     ) {
         self.add(
             array.nulls(),
-            array.as_primitive::<T>().values().iter().copied(),
-            digest,
+            array.as_primitive::<T>().values(),
+            |_, &cell, seed| digest(cell, seed),
         );
     }
 
@@ -94,44 +117,61 @@ impl<const N: usize> Sums<'_, N> {
     fn ticks(self, array: &dyn Array, unit: TimeUnit) {
         let nanos = nanos_per(unit);
         let data = array.to_data();
-        self.add(
-            array.nulls(),
-            data.buffer::<i64>(0).iter(),
-            |&ticks, seed| Digest::wide(i128::from(ticks) * i128::from(nanos), seed),
-        );
+        self.add(array.nulls(), data.buffer::<i64>(0), |_, &ticks, seed| {
+            Digest::wide(i128::from(ticks) * i128::from(nanos), seed)
+        });
     }
 
-    fn bytes<T: ByteArrayType>(self, array: &GenericByteArray<T>) {
-        let data = array.value_data();
-        let ends = array.value_offsets().windows(2);
-        let cells = ends.map(|ends| &data[ends[0].as_usize()..ends[1].as_usize()]);
-        match self.is_stored {
-            true => self.add(array.nulls(), cells, Digest::bytes),
-            false => self.add(array.nulls(), cells, Digest::string),
-        }
-    }
-
-    fn views<T: ByteViewType>(self, array: &GenericByteViewArray<T>) {
-        if self.is_stored {
-            return self.add(array.nulls(), array.bytes_iter(), Digest::bytes);
-        }
-        let buffers = array.data_buffers();
+    fn bytes<T: ByteArrayType<Offset = i32>>(self, array: &GenericByteArray<T>) {
+        let (data, ends) = (array.value_data(), array.value_offsets());
+        let is_stored = self.is_stored;
         self.add(
             array.nulls(),
-            array.views().iter(),
+            &ends[1..],
             #[inline(always)]
-            |&view, seed| {
-                let (low, high) = (view as u64, (view >> 64) as u64);
-                match low as u32 as usize {
-                    ..=INLINE => Digest::inline([low, high], seed),
-                    length => {
-                        let (buffer, offset) = (high as u32 as usize, (high >> 32) as usize);
-                        Digest::bytes(&buffers[buffer][offset..offset + length], seed)
+            |row, &end, seed| {
+                let start = ends[row] as usize;
+                match end as usize - start {
+                    length @ ..=INLINE if !is_stored => {
+                        Digest::inline(inline_view(&data[start..], length), seed)
                     }
+                    _ => Digest::bytes(&data[start..end as usize], seed),
                 }
             },
         );
     }
+
+    fn views<T: ByteViewType>(self, array: &GenericByteViewArray<T>) {
+        if self.is_stored {
+            return self.add(array.nulls(), array.views(), |row, _, seed| {
+                Digest::bytes(array.value(row).as_ref(), seed)
+            });
+        }
+        let buffers = array.data_buffers();
+        self.add(
+            array.nulls(),
+            array.views(),
+            #[inline(always)]
+            |_, &view, seed| match view as u32 as usize {
+                ..=INLINE => Digest::inline(view, seed),
+                length => {
+                    let (buffer, offset) = ((view >> 64) as u32 as usize, (view >> 96) as usize);
+                    Digest::bytes(&buffers[buffer][offset..offset + length], seed)
+                }
+            },
+        );
+    }
+}
+
+/// The view of the first `length` bytes, which are few enough to lie in it.
+#[inline(always)]
+fn inline_view(bytes: &[u8], length: usize) -> u128 {
+    let head = bytes.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; 16];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        padded
+    });
+    (u128::from_le_bytes(head) & ((1 << (8 * length)) - 1)) << 32 | length as u128
 }
 
 /// Adding zero turns -0.0 into 0.0, and every NaN becomes the same one.

@@ -85,12 +85,16 @@ impl Form {
         if matches!(self.shape, Shape::Flat) {
             let direct = Side::BOTH.map(|side| Numbers::of(arrays[side], &self.compared[side]));
             for cells in cells {
-                let number = |side: Side| {
-                    let row = cells.at[side];
-                    let direct = direct[side].as_ref().and_then(|numbers| numbers.get(row));
-                    direct.or_else(|| self.size(side, stored[side], arrays[side], row))
+                let size = |side: Side| self.size(side, stored[side], arrays[side], cells.at[side]);
+                differs[cells.owner] |= !match &direct {
+                    [Some(left), Some(right)]
+                        if let Some(left) = left.get(cells.at[0])
+                            && let Some(right) = right.get(cells.at[1]) =>
+                    {
+                        self.is_near([Some(left), Some(right)])
+                    }
+                    _ => self.is_near(Side::BOTH.map(size)),
                 };
-                differs[cells.owner] |= !self.is_near([number(Side::Left), number(Side::Right)]);
             }
             return Ok(());
         }
@@ -176,16 +180,18 @@ impl Form {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_near(&self, sizes: [Option<Number>; 2]) -> bool {
         let [Some(left), Some(right)] = sizes else {
             return false;
         };
-        let relative = self.rules.relative.map(|share| share.share_of(left, right));
-        [self.rules.absolute, relative]
-            .into_iter()
-            .flatten()
-            .any(|limit| left.is_within(right, limit))
+        if let Some(limit) = self.rules.absolute
+            && left.is_within(right, limit)
+        {
+            return true;
+        }
+        let relative = self.rules.relative;
+        relative.is_some_and(|share| left.is_within(right, share.share_of(left, right)))
     }
 }
 

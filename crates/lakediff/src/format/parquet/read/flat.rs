@@ -5,11 +5,12 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int32Type;
 use arrow_array::{
-    Array, ArrayRef, DictionaryArray, Int32Array, NullArray, UInt32Array, new_null_array,
+    Array, ArrayRef, BooleanArray, DictionaryArray, Int32Array, NullArray, UInt32Array,
+    new_null_array,
 };
 use arrow_buffer::NullBuffer;
 use arrow_schema::DataType;
-use arrow_select::{concat::concat, take::take};
+use arrow_select::{concat::concat, nullif::nullif, take::take};
 use bytes::Bytes;
 use parquet::basic::Encoding;
 use parquet::column::page::{Page, PageReader};
@@ -106,7 +107,9 @@ impl<'a> FlatReader<'a> {
             (wanted, rows) = rows.split_at(rows.partition_point(|&row| (row as usize) < end));
             let end = wanted.last().map_or(end, |&last| last as usize + 1);
             let all = self.decode(end - start)?;
-            if !wanted.is_empty() {
+            if wanted.len() == all.len() {
+                pieces.push(compact(all));
+            } else if !wanted.is_empty() {
                 let places = wanted.iter().map(|row| row - start as u32);
                 pieces.push(compact(take(
                     &all,
@@ -133,6 +136,8 @@ impl<'a> FlatReader<'a> {
                 self.page_end += count;
                 continue;
             }
+            // The last page is let go first, so that its buffer can take this one.
+            (self.levels, self.values) = (None, Values::Plain(Bytes::new()));
             let page = self.pages.get_next_page()?.ok_or_else(miscounted)?;
             if page.is_data_page() {
                 self.page_end += page.num_values() as usize;
@@ -199,17 +204,29 @@ impl<'a> FlatReader<'a> {
             None => None,
         };
         let present = count - nulls.as_ref().map_or(0, NullBuffer::null_count);
-        let values = match &mut self.values {
-            _ if present == 0 => return Ok(Arc::new(NullArray::new(count))),
+        match &mut self.values {
+            _ if present == 0 => Ok(Arc::new(NullArray::new(count))),
             Values::Plain(bytes) => {
-                self.leaf
-                    .decode(plain::decode(bytes, self.physical, present)?)?
+                let values = plain::decode(bytes, self.physical, present)?;
+                let values = self.leaf.decode(values)?;
+                let Some(nulls) = nulls else {
+                    return Ok(values);
+                };
+                let places = UInt32Array::from(spread(0.., &nulls));
+                let is_null = BooleanArray::new(!nulls.inner(), None);
+                Ok(nullif(&take(&values, &places, None)?, &is_null)?)
             }
-            Values::Keys(keys, dictionary) => look_up(keys.keys(present)?, dictionary)?,
-        };
-        match nulls {
-            Some(nulls) => spread(&values, nulls),
-            None => Ok(values),
+            Values::Keys(keys, dictionary) => {
+                let mut keys = keys.keys(present, dictionary.len())?;
+                if let Some(nulls) = &nulls {
+                    keys = spread(keys, nulls);
+                }
+                let keys = Int32Array::new(keys.into(), nulls);
+                // SAFETY: `Runs::keys` has checked every key. There is one, so 0 is a key too.
+                Ok(Arc::new(unsafe {
+                    DictionaryArray::new_unchecked(keys, dictionary.clone())
+                }))
+            }
         }
     }
 
@@ -245,34 +262,13 @@ impl<'a> FlatReader<'a> {
     }
 }
 
-fn look_up(keys: Vec<i32>, dictionary: &ArrayRef) -> Result<ArrayRef> {
-    // Gathering sign bits is vector code on every processor, which a maximum is not.
-    let last = dictionary.len() as i32 - 1;
-    if keys
-        .iter()
-        .fold(0, |signs, &key| signs | key | last.wrapping_sub(key))
-        < 0
-    {
-        return Err(Error::data("a key lies outside the dictionary"));
+/// Puts a zero between `values` for each NULL.
+fn spread<T: Copy + Default>(values: impl IntoIterator<Item = T>, nulls: &NullBuffer) -> Vec<T> {
+    let mut all = vec![T::default(); nulls.len()];
+    for (value, row) in values.into_iter().zip(nulls.valid_indices()) {
+        all[row] = value;
     }
-    let keys = Int32Array::from(keys);
-    // SAFETY: every key has just been checked.
-    Ok(Arc::new(unsafe {
-        DictionaryArray::new_unchecked(keys, dictionary.clone())
-    }))
-}
-
-/// Puts NULLs between `values`, of which there is at least one.
-fn spread(values: &dyn Array, nulls: NullBuffer) -> Result<ArrayRef> {
-    let mut places = vec![0; nulls.len()];
-    for (place, row) in (0..).zip(nulls.valid_indices()) {
-        places[row] = place;
-    }
-    Ok(take(
-        values,
-        &UInt32Array::new(places.into(), Some(nulls)),
-        None,
-    )?)
+    all
 }
 
 /// Copies views off their page, so that a few rows do not keep it in memory.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{ArrayRef, ListArray, MapArray, StructArray};
-use arrow_schema::{DataType, FieldRef, Fields};
+use arrow_schema::{DataType, Field, FieldRef, Fields};
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, RowGroups, RowSelection};
 use parquet::arrow::{ProjectionMask, parquet_to_arrow_field_levels};
 use parquet::column::page::{PageIterator, PageReader};
@@ -37,7 +37,11 @@ impl<'a> GeneralReader<'a> {
         batch_rows: usize,
         rows: Option<&[u32]>,
     ) -> Result<Self> {
-        let levels = parquet_to_arrow_field_levels(&column.schema, ProjectionMask::all(), None)?;
+        // Views leave strings in their pages, which a few picked rows should not keep in memory.
+        let name = column.schema.root_schema().get_fields()[0].name();
+        let hint = Fields::from(vec![Field::new(name, with_views(&column.physical), true)]);
+        let hint = rows.is_none().then_some(&hint);
+        let levels = parquet_to_arrow_field_levels(&column.schema, ProjectionMask::all(), hint)?;
         let selection = rows.map(|rows| {
             let ranges = rows.iter().map(|&row| row as usize..row as usize + 1);
             RowSelection::from_consecutive_ranges(ranges, chunks.num_rows())
@@ -62,16 +66,24 @@ impl<'a> GeneralReader<'a> {
     }
 }
 
+fn with_views(physical: &DataType) -> DataType {
+    let inner = |field: &FieldRef| retyped(field, with_views(field.data_type()));
+    match physical {
+        DataType::Utf8 => DataType::Utf8View,
+        DataType::List(item) => DataType::List(inner(item)),
+        DataType::Map(entries, sorted) => DataType::Map(inner(entries), *sorted),
+        DataType::Struct(fields) => DataType::Struct(fields.iter().map(inner).collect()),
+        other => other.clone(),
+    }
+}
+
+fn retyped(field: &Field, form: DataType) -> FieldRef {
+    Arc::new(field.clone().with_data_type(form))
+}
+
 /// Turns the physical values at the leaves of `array` into logical ones.
 fn decode(array: &ArrayRef, leaves: &mut std::slice::Iter<Leaf>) -> Result<ArrayRef> {
-    let retype = |field: &FieldRef, child: &ArrayRef| {
-        Arc::new(
-            field
-                .as_ref()
-                .clone()
-                .with_data_type(child.data_type().clone()),
-        )
-    };
+    let retype = |field: &FieldRef, child: &ArrayRef| retyped(field, child.data_type().clone());
     Ok(match array.data_type() {
         DataType::List(_) => {
             let (field, offsets, items, nulls) = array.as_list::<i32>().clone().into_parts();

@@ -35,6 +35,10 @@ use crate::{Context, Error, Result, Runtime};
 
 /// Batches of wide rows are cut short at about this size.
 const BATCH_BYTES: u64 = 16 << 20;
+/// So are those in which one column would leave the processor's cache before it is used.
+const COLUMN_BYTES: u64 = 512 << 10;
+/// Fewer rows are not worth a batch for the sake of the cache.
+const LEAST_ROWS: u64 = 256;
 /// The most that is fetched at once: a whole row group of Spark's.
 const FETCH_BYTES: u64 = 160 << 20;
 
@@ -56,6 +60,7 @@ pub fn open(file: &File, runtime: &Runtime) -> Result<Box<dyn FileReader>> {
         budget: (runtime.memory() / 16 / runtime.threads() as u64).clamp(1, FETCH_BYTES),
         columns,
         metadata,
+        runtime: runtime.clone(),
     }))
 }
 
@@ -65,6 +70,7 @@ struct Reader {
     budget: u64,
     metadata: ParquetMetaData,
     columns: Arc<Columns>,
+    runtime: Runtime,
 }
 
 enum ColumnReader<'a> {
@@ -140,14 +146,16 @@ impl FileReader for Reader {
         let chunks = columns
             .iter()
             .flat_map(|&column| self.columns.stored[column].chunks(group));
-        let size = total_size(chunks.clone().map(ColumnChunkMetaData::uncompressed_size));
-        let row_size = (size / group.num_rows().max(1) as u64).max(1);
-        let batch_rows = ((BATCH_BYTES / row_size) as usize).clamp(1, BATCH_ROWS.min(count));
+        let sizes = chunks.clone().map(ColumnChunkMetaData::uncompressed_size);
+        let rows_in = |bytes: u64, size: u64| bytes * group.num_rows() as u64 / size.max(1);
+        let batch_rows = rows_in(BATCH_BYTES, total_size(sizes.clone()))
+            .min(rows_in(COLUMN_BYTES, total_size(sizes.max().into_iter())).max(LEAST_ROWS));
+        let batch_rows = (batch_rows as usize).clamp(1, BATCH_ROWS.min(count));
 
         let fetched = fetch::fetch(&self.file, chunks.clone(), self.budget)?;
-        let mut pages = chunks
-            .zip(fetched)
-            .map(|(chunk, bytes)| pages::open(chunk, bytes, group.num_rows() as usize));
+        let mut pages = chunks.zip(fetched).map(|(chunk, bytes)| {
+            pages::open(chunk, bytes, group.num_rows() as usize, &self.runtime)
+        });
         let mut readers = Vec::with_capacity(columns.len());
         for &index in columns {
             let (name, column) = (

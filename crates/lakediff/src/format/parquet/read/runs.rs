@@ -60,16 +60,20 @@ impl Runs {
         })
     }
 
-    /// The next `count` values.
-    pub fn keys(&mut self, count: usize) -> Result<Vec<i32>> {
-        let mut keys = Vec::with_capacity(count + 16);
+    /// The next `count` values, which have to be keys to a dictionary of so many `entries`.
+    pub fn keys(&mut self, count: usize, entries: usize) -> Result<Vec<i32>> {
+        let (mut keys, mut highest) = (Vec::with_capacity(count + 16), 0);
         while keys.len() < count {
             let filled = keys.len();
             match self.take(count - filled)? {
-                (Run::Repeated(key), taken) => keys.resize(filled + taken, key as i32),
+                (Run::Repeated(key), taken) => {
+                    highest = key.max(highest);
+                    keys.resize(filled + taken, key as i32);
+                }
                 (Run::Packed { start, done }, taken) => {
                     let (bytes, surplus) = (&self.bytes[start + done / 8 * self.width..], done % 8);
-                    unpack(bytes, self.width, (surplus + taken).div_ceil(8), &mut keys);
+                    let groups = (surplus + taken).div_ceil(8);
+                    highest = unpack(bytes, self.width, groups, &mut keys).max(highest);
                     if surplus > 0 {
                         keys.drain(filled..filled + surplus);
                     }
@@ -77,7 +81,12 @@ impl Runs {
                 }
             }
         }
-        Ok(keys)
+        // The highest may be padding, which can hold anything.
+        let is_outside = |key: u32| key as usize >= entries.min(1 << 31);
+        match is_outside(highest) && keys.iter().any(|&key| is_outside(key as u32)) {
+            true => Err(Error::data("a key lies outside the dictionary")),
+            false => Ok(keys),
+        }
     }
 
     /// The next `count` one-bit definition levels, or `None` if no row is NULL.
