@@ -1,6 +1,5 @@
 //! Compares Hive and lake tables, catches schema drift, and loads tables by column name.
 
-mod buffers;
 pub mod catalog;
 pub mod commit;
 pub mod diff;

@@ -166,3 +166,41 @@ fn the_last_of_very_many_copies_are_the_surplus_ones() {
         assert_eq!(report["partitions"], expected);
     }
 }
+
+#[test]
+fn a_column_that_seldom_differs_is_counted_in_full() {
+    let sandbox = Sandbox::new();
+    // Every sample has a few changes in `c2`, some with a change in `c1` and some without.
+    let change = |id, column| i64::from([false, id % 100 > 0, id % 50 == 0][column as usize]);
+    let left = numbers(&Vec::from_iter(0..40_000), 3, |_, _| 0);
+    sandbox.save("left.parquet", &left, 5000);
+    let right = numbers(&shuffled(0..40_000), 3, change);
+    sandbox.save("right.parquet", &right, 5000);
+    let diff = |flags: &str| {
+        let arguments = format!("diff left.parquet right.parquet -k=id --json --memory=1M{flags}");
+        let arguments = Vec::from_iter(arguments.split(' '));
+        sandbox.run(&arguments).exits(1).json()
+    };
+    let report = diff("");
+    assert_eq!(counts(&report), [0, 40_000, 0, 0]);
+    assert_eq!(changed_cells(&report), [("c1", 39_600), ("c2", 800)]);
+    assert_eq!(report["columns"][1]["pattern"]["share"], 1.0);
+    assert_eq!(counts(&diff(" --abs-tol=c1=1")), [39_200, 800, 0, 0]);
+    assert_eq!(counts(&diff(" --abs-tol=c2=1")), [400, 39_600, 0, 0]);
+}
+
+#[test]
+fn a_partition_that_is_matched_in_parts_loses_no_row() {
+    let sandbox = Sandbox::new();
+    // The sides start in step, and the right one has a thousand keys twice.
+    let ids = [Vec::from_iter(0..100_000), shuffled(99_000..199_000)].concat();
+    let right = numbers(&ids, 2, |id, _| i64::from(id > 150_000 && id % 100 == 0));
+    sandbox.save("right.parquet", &right, 20_000);
+    let left = numbers(&Vec::from_iter(0..200_000), 2, |_, _| 0);
+    sandbox.save("left.parquet", &left, 20_000);
+    let arguments = "diff left.parquet right.parquet -k=id --json --memory=200K --threads=1";
+    let output = sandbox.run(&Vec::from_iter(arguments.split(' ')));
+    let report = output.exits(1).json();
+    assert_eq!(counts(&report), [198_511, 489, 1000, 1000]);
+    assert_eq!(report["right"]["duplicate_keys"], 1000);
+}

@@ -21,7 +21,9 @@ use crate::{Result, Runtime};
 /// The most rows that are sorted into buckets at a time, and that a bucket takes from several splits.
 const MOST_ROWS: u64 = 1 << 17;
 /// The rows that a run should have for each bucket. The smaller a run, the faster it is sorted.
-const PIECE_ROWS: u64 = 512;
+const PIECE_ROWS: u64 = 128;
+/// A piece on disk costs more than one in memory.
+const SPILLED_PIECE_ROWS: u64 = 512;
 /// The buckets for each thread where pairs are few, so that the threads finish together.
 const BUCKETS_PER_THREAD: u64 = 8;
 
@@ -73,7 +75,12 @@ pub fn align(
     runtime: &Runtime,
     visit: impl Fn(Aligned) -> Result<()> + Sync,
 ) -> Result<()> {
-    let fitting = (budget.per_thread() / plan.row_bytes(Side::Right, columns)).max(64);
+    let row_bytes = plan.row_bytes(Side::Right, columns);
+    let fitting = (budget.per_thread() / row_bytes).max(64);
+    let piece_rows = match budget.has_room(pairs.count().saturating_mul(row_bytes)) {
+        true => PIECE_ROWS,
+        false => SPILLED_PIECE_ROWS,
+    };
     let even = pairs.count() / (BUCKETS_PER_THREAD * runtime.threads() as u64);
     let layout = Layout::new(
         &pairs.left_extents(),
@@ -86,7 +93,7 @@ pub fn align(
             Packer::new(plan, Side::Left, &[columns, more].concat()),
             Packer::new(plan, Side::Right, columns),
         ],
-        run_rows: (PIECE_ROWS * layout.buckets as u64).min(MOST_ROWS) as usize,
+        run_rows: (piece_rows * layout.buckets as u64).min(MOST_ROWS) as usize,
         store: BatchBuckets::new(layout.buckets, budget),
         run_bytes: (budget.per_thread() / 4) as usize,
         layout,

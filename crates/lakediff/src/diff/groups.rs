@@ -28,12 +28,20 @@ pub struct Entry {
     pub row: Row,
 }
 
-/// Rows in groups, which are few enough for memory.
+/// The rows of some whole groups.
+#[derive(Default)]
+pub struct Ungrouped {
+    pub entries: Vec<Entry>,
+    /// The right halves of the first entries, which are twins. Left rows follow, and then right ones.
+    pub twins: Vec<Row>,
+    /// Where the right rows start.
+    pub left: usize,
+}
+
+/// The same rows in groups.
 pub struct Groups {
     entries: Vec<Entry>,
-    /// The right halves of the first entries, which are twins. Left rows follow, and then right ones.
     twins: Vec<Row>,
-    /// Where the right rows start.
     left: usize,
     /// For each entry, the next one of its group.
     next: Vec<u32>,
@@ -72,7 +80,14 @@ impl Groups {
     /// Chains each entry to the first with its identity, which an open-addressed table finds.
     ///
     /// `row_bits` are those of a row's hash that are no part of its identity.
-    pub fn link(entries: Vec<Entry>, twins: Vec<Row>, left: usize, row_bits: u64) -> Self {
+    pub fn link(
+        Ungrouped {
+            entries,
+            twins,
+            left,
+        }: Ungrouped,
+        row_bits: u64,
+    ) -> Self {
         let mut next = vec![NONE; entries.len()];
         let mut states = vec![State::Follower; entries.len()];
         let mut slots = vec![NONE; (entries.len() * 2).next_power_of_two().max(2)];

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::crowd::Crowd;
-use super::groups::{Entry, Groups, Row};
+use super::groups::{Entry, Groups, Ungrouped};
 use super::plan::Plan;
 use super::record::{PARTITIONS, ROW_BITS, Record};
 use super::scan::{Counts, Records, scan};
@@ -16,6 +16,8 @@ use crate::{Result, Runtime};
 const BYTES_PER_ROW: u64 = 48;
 /// A group of this many rows is matched faster as a crowd.
 const LARGE_GROUP: u64 = 1 << 15;
+/// The rows that are grouped at a time, in the processor's cache.
+const CACHED_ROWS: usize = 1 << 16;
 
 /// A record of every row of two tables.
 pub struct Index {
@@ -30,7 +32,7 @@ pub struct Index {
 
 /// Some whole groups of rows.
 pub enum Share {
-    Groups(Groups),
+    Groups(Box<dyn Iterator<Item = Groups>>),
     Crowd(Crowd),
 }
 
@@ -80,14 +82,18 @@ impl Index {
             let shares = rows.div_ceil(self.rows_at_once).next_power_of_two();
             for share in (0..shares).filter(|_| rows > 0) {
                 let expected = (rows / shares) as usize;
-                let groups = match shares == 1 && crowded.is_empty() {
-                    true => self.group(partition, expected, |_| true),
-                    false => self.group(partition, expected, |record| {
+                let parts = match shares == 1 && crowded.is_empty() {
+                    true => self.gather(partition, expected, |_| true),
+                    false => self.gather(partition, expected, |record| {
                         record.identity & (shares - 1) == share
                             && !crowded.contains(&self.identity(record))
                     }),
                 };
-                results.push(visit(Share::Groups(groups?))?);
+                let row_bits = self.row_bits;
+                let groups = parts?
+                    .into_iter()
+                    .map(move |part| Groups::link(part, row_bits));
+                results.push(visit(Share::Groups(Box::new(groups)))?);
             }
             // What matching finds takes their place in memory.
             sides.iter().for_each(|side| side.clear(partition));
@@ -161,28 +167,44 @@ impl Index {
         Ok((crowd, count))
     }
 
-    fn group(
+    /// The wanted rows of a partition, in parts that each fit the cache.
+    fn gather(
         &self,
         partition: usize,
         expected: usize,
         is_wanted: impl Fn(&Record) -> bool,
-    ) -> Result<Groups> {
-        let (mut entries, mut left) = (Vec::with_capacity(expected), 0);
-        let mut right_twins: Vec<Row> = Vec::new();
+    ) -> Result<Vec<Ungrouped>> {
+        // A part has a table beside its rows, and the other parts wait in memory.
+        let most = CACHED_ROWS.min(self.rows_at_once as usize / 2);
+        let count = expected.div_ceil(most).next_power_of_two();
+        let empty = |_| Ungrouped {
+            entries: Vec::with_capacity(expected.min(expected / count + most / 16)),
+            ..Ungrouped::default()
+        };
+        let mut parts: Vec<_> = (0..count).map(empty).collect();
+        // Shares go by the lowest bits, and the slots of a table by the highest.
+        let part = |record: &Record| (record.identity >> 24) as usize & (count - 1);
         self.records.twins.visit(partition, |step, twins| {
             let [left, right] = Side::BOTH.map(|side| self.split(step, side));
-            let twins = twins.iter().filter(|twins| is_wanted(&twins.left));
-            entries.extend(twins.clone().map(|twins| Entry::new(&twins.left, left)));
-            right_twins.extend(twins.map(|twins| twins.right(right)));
+            for twins in twins.iter().filter(|twins| is_wanted(&twins.left)) {
+                let part = &mut parts[part(&twins.left)];
+                part.entries.push(Entry::new(&twins.left, left));
+                part.twins.push(twins.right(right));
+            }
         })?;
         for side in Side::BOTH {
-            left = entries.len();
+            (parts.iter_mut()).for_each(|part| part.left = part.entries.len());
             self.records.sides[side].visit(partition, |step, records| {
                 let split = self.split(step, side);
                 let wanted = records.iter().filter(|record| is_wanted(record));
-                entries.extend(wanted.map(|record| Entry::new(record, split)));
+                match parts.as_mut_slice() {
+                    [all] => (all.entries).extend(wanted.map(|record| Entry::new(record, split))),
+                    parts => {
+                        wanted.for_each(|it| parts[part(it)].entries.push(Entry::new(it, split)))
+                    }
+                }
             })?;
         }
-        Ok(Groups::link(entries, right_twins, left, self.row_bits))
+        Ok(parts)
     }
 }

@@ -61,7 +61,7 @@ impl Leftovers {
         };
         let cancelled = index.cancelled();
         let tallies = index.each(runtime, |share| match share {
-            Share::Groups(groups) => judge.settle(&groups),
+            Share::Groups(groups) => judge.settle(groups),
             Share::Crowd(crowd) => judge.settle_crowd(crowd),
         })?;
         leftovers.tally.same = cancelled;
@@ -78,22 +78,25 @@ impl Leftovers {
 }
 
 impl Judge<'_> {
-    fn settle(&self, groups: &Groups) -> Result<Tally> {
-        let mut tally = Tally {
-            same: groups.same(),
-            ..Tally::default()
-        };
-        let mut only = Side::BOTH.map(|side| groups.alone(side).collect::<NewMarks>());
-        let mut changed: Vec<_> = groups.changed().map(Changed::new).collect();
-        groups.others(|rows| {
-            self.cancel_copies(rows, &mut tally);
-            match (rows[0].as_slice(), rows[1].as_slice()) {
-                (&[left], &[right]) => changed.push(Changed::new([left, right])),
-                _ => Side::BOTH
-                    .into_iter()
-                    .for_each(|side| rows[side].iter().for_each(|row| only[side].push(*row))),
+    fn settle(&self, parts: impl Iterator<Item = Groups>) -> Result<Tally> {
+        let mut tally = Tally::default();
+        let mut only = Side::BOTH.map(|_| NewMarks::default());
+        let mut changed = Vec::new();
+        for groups in parts {
+            tally.same += groups.same();
+            for side in Side::BOTH {
+                only[side].extend(groups.alone(side));
             }
-        });
+            changed.extend(groups.changed().map(Changed::new));
+            groups.others(|rows| {
+                self.cancel_copies(rows, &mut tally);
+                match (rows[0].as_slice(), rows[1].as_slice()) {
+                    (&[left], &[right]) => changed.push(Changed::new([left, right])),
+                    _ => (only.iter_mut().zip(rows))
+                        .for_each(|(only, rows)| only.extend(rows.drain(..))),
+                }
+            });
+        }
         self.leftovers.changed.add(&changed)?;
         for side in Side::BOTH {
             self.leftovers.only[side].add(&only[side])?;
@@ -103,8 +106,11 @@ impl Judge<'_> {
     }
 
     fn settle_crowd(&self, crowd: Crowd) -> Result<Tally> {
-        let mark =
-            |side: Side, rows: Vec<Row>| self.leftovers.only[side].add(&rows.into_iter().collect());
+        let mark = |side: Side, rows: Vec<Row>| {
+            let mut marks = NewMarks::default();
+            marks.extend(rows);
+            self.leftovers.only[side].add(&marks)
+        };
         let mut census = crowd.cancel(self.distinct, mark)?;
         let mut tally = Tally {
             same: census.same,

@@ -25,28 +25,18 @@ pub struct Marks {
 }
 
 /// Marks that one thread gathers, to add them at once.
-pub struct NewMarks {
-    marks: Vec<Mark>,
-    splits: Vec<u32>,
-}
+#[derive(Default)]
+pub struct NewMarks((Vec<Mark>, Vec<u32>));
 
 impl NewMarks {
-    /// A mark for each row, with its note.
-    pub fn noted(rows: impl Iterator<Item = (Row, u64)>) -> Self {
-        let marked = rows.map(|(Row { hash, split, row }, note)| (Mark { hash, note, row }, split));
-        let (marks, splits) = marked.unzip();
-        Self { marks, splits }
+    pub fn extend(&mut self, rows: impl IntoIterator<Item = Row>) {
+        self.extend_noted(rows.into_iter().map(|row| (row, 0)));
     }
 
-    pub fn push(&mut self, Row { hash, split, row }: Row) {
-        self.marks.push(Mark { hash, note: 0, row });
-        self.splits.push(split);
-    }
-}
-
-impl FromIterator<Row> for NewMarks {
-    fn from_iter<I: IntoIterator<Item = Row>>(rows: I) -> Self {
-        Self::noted(rows.into_iter().map(|row| (row, 0)))
+    /// Marks rows, each with its note.
+    pub fn extend_noted(&mut self, rows: impl Iterator<Item = (Row, u64)>) {
+        let mark = |(Row { hash, split, row }, note)| (Mark { hash, note, row }, split);
+        self.0.extend(rows.map(mark));
     }
 }
 
@@ -59,8 +49,8 @@ impl Marks {
         }
     }
 
-    pub fn add(&self, new: &NewMarks) -> Result<()> {
-        self.by_split.push(0, &new.marks, &new.splits)
+    pub fn add(&self, NewMarks((marks, splits)): &NewMarks) -> Result<()> {
+        self.by_split.push(0, marks, splits)
     }
 
     /// The number of marks in each split.

@@ -1,4 +1,4 @@
-//! Turns batches into plain columns that can be joined, reordered and spilled, and back.
+//! Turns batches into columns that can be joined, reordered and spilled, and back.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use arrow_select::concat::concat;
 
 use super::plan::Plan;
 use crate::table::Table;
-use crate::value::{Batch, Flaw, Side, plain};
+use crate::value::{Batch, Flaw, Side, Type, compact, plain};
 use crate::{Error, Result};
 
 /// Packs some compared columns of one side. A table that may have flaws gets one more column for them.
@@ -41,17 +41,23 @@ impl<'a> Packer<'a> {
         &self.positions
     }
 
+    fn types(&self) -> impl Iterator<Item = &'a Type> {
+        let fields = &self.table.schema().fields;
+        self.positions.iter().map(|&at| &fields[at].ty)
+    }
+
     /// The batch with its first `columns` plain.
     pub fn with_plain(&self, mut batch: Batch, columns: usize) -> Result<Batch> {
-        for (array, &at) in batch.columns[..columns].iter_mut().zip(&self.positions) {
-            *array = plain(array, &self.table.schema().fields[at].ty)?;
+        for (array, ty) in batch.columns[..columns].iter_mut().zip(self.types()) {
+            *array = plain(array, ty)?;
         }
         Ok(batch)
     }
 
     pub fn pack(&self, batch: &Batch) -> Result<Vec<ArrayRef>> {
-        let bare = Batch::new(batch.columns.clone(), batch.rows);
-        let mut packed = self.with_plain(bare, self.positions.len())?.columns;
+        let columns = batch.columns.iter().zip(self.types());
+        let mut packed =
+            (columns.map(|(array, ty)| compact(array, ty))).collect::<Result<Vec<_>>>()?;
         if self.has_flaws {
             let mut cells = vec![None; batch.rows];
             for flaws in batch.flaws.chunk_by(|a, b| a.row == b.row) {
@@ -77,7 +83,7 @@ impl<'a> Packer<'a> {
             .map(joined)
             .collect::<Result<Vec<_>, _>>()?;
         let flaws = columns.split_off(self.positions.len());
-        let mut batch = Batch::new(columns, rows);
+        let mut batch = self.with_plain(Batch::new(columns, rows), self.positions.len())?;
         for (row, cell) in flaws
             .iter()
             .flat_map(|column| column.as_binary::<i32>())

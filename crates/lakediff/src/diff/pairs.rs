@@ -94,7 +94,9 @@ impl Pairs {
             };
             (right, halves[0].0)
         });
-        self.right.add(&NewMarks::noted(marked))?;
+        let mut marks = NewMarks::default();
+        marks.extend_noted(marked);
+        self.right.add(&marks)?;
         // Pairs mostly come in the order of their left halves.
         let stretches = pairs.chunk_by(|a, b| a.halves[0].split() == b.halves[0].split());
         let stretches = stretches.map(|stretch| {

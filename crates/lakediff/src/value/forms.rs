@@ -149,6 +149,29 @@ pub fn plain(array: &ArrayRef, ty: &Type) -> Result<ArrayRef> {
     reshape(array, ty, None)
 }
 
+/// Like [`plain`], but a decimal that fits 64 bits takes no more.
+pub(crate) fn compact(array: &ArrayRef, ty: &Type) -> Result<ArrayRef> {
+    let &Type::Decimal {
+        precision: precision @ ..=18,
+        scale,
+    } = ty
+    else {
+        return plain(array, ty);
+    };
+    let form = DataType::Decimal64(precision, scale as i8);
+    if let DataType::Decimal64(..) = array.data_type() {
+        return relabel(array, form);
+    }
+    let narrow = |units| {
+        i64::try_from(units).map_err(|_| Error::data("a decimal has more digits than its type"))
+    };
+    let wide = plain(array, ty)?;
+    let units = wide
+        .as_primitive::<Decimal128Type>()
+        .try_unary::<_, Decimal64Type, _>(narrow)?;
+    Ok(Arc::new(units.with_data_type(form)))
+}
+
 /// The column as [`Type::to_arrow`] describes it. A time that `unit` cannot hold is an error.
 pub fn export(array: &ArrayRef, ty: &Type, unit: TimeUnit) -> Result<ArrayRef> {
     reshape(array, ty, Some(unit))

@@ -11,14 +11,14 @@ use arrow_ipc::writer::{IpcWriteOptions, StreamWriter};
 use arrow_select::concat::concat_batches;
 use arrow_select::take::take_record_batch;
 
-use super::{Budget, Lease, Overflow, sort_by_bucket};
+use super::disk::{BLOCK, Extent};
+use super::{Budget, Lease, sort_by_bucket};
 use crate::runtime::lock;
 use crate::{Error, Result};
 
 /// Rows of plain columns sorted into buckets. Threads add to it at once.
 pub struct BatchBuckets {
     budget: Budget,
-    overflow: Overflow,
     /// The start of the stream that spilled pieces are messages of.
     header: OnceLock<Buffer>,
     pieces: Mutex<Vec<Vec<Piece>>>,
@@ -30,8 +30,8 @@ enum Piece {
         rows: Range<u32>,
     },
     Disk {
-        offset: u64,
-        length: usize,
+        extent: Arc<Extent>,
+        span: Range<usize>,
     },
 }
 
@@ -40,7 +40,6 @@ impl BatchBuckets {
         let pieces = Mutex::new((0..count).map(|_| Vec::new()).collect());
         Self {
             budget: budget.clone(),
-            overflow: Overflow::default(),
             header: OnceLock::new(),
             pieces,
         }
@@ -107,16 +106,16 @@ impl BatchBuckets {
                     batches.push(run.0.slice(rows.start as usize, rows.len()));
                     held += run.1.bytes as usize * rows.len() / run.0.num_rows();
                 }
-                Piece::Disk { offset, length } => {
-                    let mut bytes = MutableBuffer::from_len_zeroed(*length);
-                    self.overflow.read(&self.budget, *offset, &mut bytes)?;
+                Piece::Disk { extent, span } => {
+                    let mut bytes = MutableBuffer::from_len_zeroed(span.len());
+                    extent.read(span.start, &mut bytes)?;
                     let decoder = match &mut decoder {
                         Some(decoder) => decoder,
                         None => decoder.insert(self.decoder()?),
                     };
                     let batch = decoder.decode(&mut bytes.into())?;
                     batches.push(batch.ok_or_else(|| Error::storage("a spill file is damaged"))?);
-                    held += length;
+                    held += span.len();
                 }
             }
             if (held >= at_once || at + 1 == pieces.len())
@@ -146,24 +145,30 @@ impl BatchBuckets {
     /// share the stream's schema and have little padding.
     fn spill(&self, run: &RecordBatch, filled: Vec<(usize, Range<u32>)>) -> Result<()> {
         let options = IpcWriteOptions::try_new(align_of::<i128>(), false, MetadataVersion::V5)?;
-        let bytes = Vec::with_capacity(run.get_array_memory_size());
-        let mut stream = StreamWriter::try_new_with_options(bytes, &run.schema(), options)?;
-        self.header
-            .get_or_init(|| Buffer::from(stream.get_ref().as_slice()));
-        let mut written = Vec::with_capacity(filled.len());
+        let mut stream = StreamWriter::try_new_with_options(Vec::new(), &run.schema(), options)?;
+        let header = std::mem::replace(stream.get_mut(), Vec::with_capacity(2 * BLOCK));
+        self.header.get_or_init(|| header.into());
+        let mut waiting = Vec::new();
         for (bucket, rows) in filled {
-            let start = stream.get_ref().len();
+            let mut start = stream.get_ref().len();
             stream.write(&run.slice(rows.start as usize, rows.len()))?;
-            written.push((bucket, start..stream.get_ref().len()));
+            let bytes = stream.get_mut();
+            if bytes.len() > BLOCK && start > 0 {
+                self.write(&bytes[..start], std::mem::take(&mut waiting))?;
+                bytes.drain(..std::mem::take(&mut start));
+            }
+            waiting.push((bucket, start..bytes.len()));
         }
-        let bytes = stream.into_inner()?;
-        let base = self.overflow.append(&self.budget, &bytes)?;
+        self.write(stream.get_ref(), waiting)
+    }
+
+    /// Spills messages, each of which has its bucket and its place in `bytes`.
+    fn write(&self, bytes: &[u8], messages: Vec<(usize, Range<usize>)>) -> Result<()> {
+        let extent = Arc::new(self.budget.spill(bytes)?);
         let mut pieces = self.pieces();
-        for (bucket, span) in written {
-            pieces[bucket].push(Piece::Disk {
-                offset: base + span.start as u64,
-                length: span.len(),
-            });
+        for (bucket, span) in messages {
+            let extent = extent.clone();
+            pieces[bucket].push(Piece::Disk { extent, span });
         }
         Ok(())
     }

@@ -8,24 +8,26 @@
 //! ```
 
 mod batches;
+mod disk;
 mod records;
 
-use std::fs::File;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
 
 pub use batches::BatchBuckets;
 pub use records::Buckets;
 
-use crate::{Context, Result, Runtime};
+use self::disk::{Disk, Extent};
+use crate::{Result, Runtime};
 
-/// The memory that a run's stores share. The rest of the bound is left to readers and matching.
+/// The memory and spill files that a run's stores share. The rest of the bound is left to readers and
+/// matching.
 #[derive(Clone, Debug)]
 pub struct Budget {
     runtime: Runtime,
     free: Arc<AtomicU64>,
+    disk: Arc<Disk>,
 }
 
 /// Memory taken from a [`Budget`], and given back when this is dropped.
@@ -40,12 +42,22 @@ impl Budget {
         Self {
             runtime: runtime.clone(),
             free,
+            disk: Arc::default(),
         }
     }
 
     /// The bytes that one thread may hold for the bucket that it works on.
     pub fn per_thread(&self) -> u64 {
         self.runtime.memory() / 8 / self.runtime.threads() as u64
+    }
+
+    /// Whether stores could keep so many more bytes in memory.
+    pub fn has_room(&self, bytes: u64) -> bool {
+        bytes <= self.free.load(Relaxed)
+    }
+
+    fn spill(&self, bytes: &[u8]) -> Result<Extent> {
+        self.disk.write(bytes, &self.runtime)
     }
 
     fn lease(&self, bytes: usize) -> Option<Lease> {
@@ -63,37 +75,6 @@ impl Budget {
 impl Drop for Lease {
     fn drop(&mut self) {
         self.free.fetch_add(self.bytes, Relaxed);
-    }
-}
-
-/// A spill file that is created when first written, and that threads append to at once.
-#[derive(Default)]
-struct Overflow {
-    file: OnceLock<Result<File>>,
-    length: AtomicU64,
-}
-
-impl Overflow {
-    fn file(&self, budget: &Budget) -> Result<&File> {
-        self.file
-            .get_or_init(|| budget.runtime.spill_file())
-            .as_ref()
-            .map_err(Clone::clone)
-    }
-
-    /// Gives the offset that the bytes were written at.
-    fn append(&self, budget: &Budget, bytes: &[u8]) -> Result<u64> {
-        let offset = self.length.fetch_add(bytes.len() as u64, Relaxed);
-        self.file(budget)?
-            .write_all_at(bytes, offset)
-            .at("cannot write a spill file (see --temp-dir)")?;
-        Ok(offset)
-    }
-
-    fn read(&self, budget: &Budget, offset: u64, bytes: &mut [u8]) -> Result<()> {
-        self.file(budget)?
-            .read_exact_at(bytes, offset)
-            .at("cannot read a spill file")
     }
 }
 

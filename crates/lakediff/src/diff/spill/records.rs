@@ -5,18 +5,14 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use bytemuck::Pod;
 
-use super::{Budget, Lease, Overflow, sort_by_bucket};
+use super::disk::{BLOCK, Extent};
+use super::{Budget, Lease, sort_by_bucket};
 use crate::Result;
 use crate::runtime::lock;
-
-/// The records of a run that are allocated together. A slab serves few buckets, and so is freed
-/// soon after the first of them.
-const SLAB: usize = 1 << 12;
 
 /// Records sorted into buckets. Threads add to it, and read it, at once.
 pub struct Buckets<T> {
     budget: Budget,
-    overflow: Overflow,
     pieces: Mutex<Vec<Vec<Piece<T>>>>,
 }
 
@@ -26,6 +22,7 @@ struct Piece<T> {
     rows: Range<u32>,
 }
 
+/// A part of a run. It serves few buckets, and so is freed soon after the first of them.
 struct Slab<T> {
     tag: u32,
     place: Place<T>,
@@ -33,14 +30,16 @@ struct Slab<T> {
 
 enum Place<T> {
     Memory { records: Vec<T>, _lease: Lease },
-    Disk { offset: u64 },
+    Disk(Extent),
 }
 
 impl<T: Pod> Buckets<T> {
+    /// The records in a full slab.
+    const SLAB: usize = BLOCK / size_of::<T>();
+
     pub fn new(count: usize, budget: &Budget) -> Self {
         Self {
             budget: budget.clone(),
-            overflow: Overflow::default(),
             pieces: Mutex::new(vec![Vec::new(); count]),
         }
     }
@@ -53,13 +52,18 @@ impl<T: Pod> Buckets<T> {
         let count = self.pieces().len();
         let (order, filled) = sort_by_bucket(buckets, count);
         let slab = |rows: &[u32]| rows.iter().map(|&row| records[row as usize]).collect();
-        let slabs = order.chunks(SLAB).map(|rows| self.keep(tag, slab(rows)));
+        let slabs = order
+            .chunks(Self::SLAB)
+            .map(|rows| self.keep(tag, slab(rows)));
         let slabs = slabs.collect::<Result<Vec<_>>>()?;
         let mut pieces = self.pieces();
         for (bucket, mut rows) in filled {
             while !rows.is_empty() {
-                let (slab, start) = (rows.start as usize / SLAB, rows.start % SLAB as u32);
-                let length = (rows.end - rows.start).min(SLAB as u32 - start);
+                let (slab, start) = (
+                    rows.start as usize / Self::SLAB,
+                    rows.start % Self::SLAB as u32,
+                );
+                let length = (rows.end - rows.start).min(Self::SLAB as u32 - start);
                 pieces[bucket].push(Piece {
                     slab: slabs[slab].clone(),
                     rows: start..start + length,
@@ -73,9 +77,7 @@ impl<T: Pod> Buckets<T> {
     fn keep(&self, tag: u32, records: Vec<T>) -> Result<Arc<Slab<T>>> {
         let place = match self.budget.lease(size_of_val(&records[..])) {
             Some(_lease) => Place::Memory { records, _lease },
-            None => Place::Disk {
-                offset: (self.overflow).append(&self.budget, bytemuck::cast_slice(&records))?,
-            },
+            None => Place::Disk(self.budget.spill(bytemuck::cast_slice(&records))?),
         };
         Ok(Arc::new(Slab { tag, place }))
     }
@@ -115,14 +117,10 @@ impl<T: Pod> Buckets<T> {
                 Place::Memory { records, .. } => {
                     visit(slab.tag, &records[rows.start as usize..rows.end as usize])?
                 }
-                Place::Disk { offset } => {
+                Place::Disk(extent) => {
                     buffer.resize(rows.len(), T::zeroed());
-                    let start = offset + u64::from(rows.start) * size_of::<T>() as u64;
-                    self.overflow.read(
-                        &self.budget,
-                        start,
-                        bytemuck::cast_slice_mut(&mut buffer),
-                    )?;
+                    let start = rows.start as usize * size_of::<T>();
+                    extent.read(start, bytemuck::cast_slice_mut(&mut buffer))?;
                     visit(slab.tag, &buffer)?;
                 }
             }

@@ -34,10 +34,12 @@ impl Decimals {
     }
 
     /// Brings `values` to the column's scale. Java's writer strips trailing zeros from each.
-    fn rescale<T>(&mut self, rows: &Rows, values: &mut [T]) -> Result<()>
-    where
-        T: Copy + Into<i128> + TryFrom<i128>,
-    {
+    fn rescale<T: Copy>(
+        &mut self,
+        rows: &Rows,
+        values: &mut [T],
+        shift: impl Fn(T, i64) -> Option<T>,
+    ) -> Result<()> {
         let (target, mut at, mut fits) = (i64::from(self.scale), 0, true);
         rows.integers(&mut self.scales, |scales| {
             if scales
@@ -46,8 +48,7 @@ impl Decimals {
                 != 0
             {
                 for (value, &scale) in values[at..].iter_mut().zip(scales) {
-                    let shifted = shift((*value).into(), target.saturating_sub(scale));
-                    match shifted.and_then(|shifted| T::try_from(shifted).ok()) {
+                    match shift(*value, target.saturating_sub(scale)) {
                         Some(shifted) => *value = shifted,
                         None => fits = false,
                     }
@@ -64,7 +65,7 @@ impl Decimals {
             varint::skip(&mut self.digits, step.skip)?;
             varint::read(&mut self.digits, step.take, &mut values)?;
         }
-        self.rescale(rows, &mut values)?;
+        self.rescale(rows, &mut values, shift_narrow)?;
         let most = POWERS[usize::from(self.precision)] as i64 - 1;
         ensure(
             vectorised(|| all_within(&values, -most, most)),
@@ -85,7 +86,7 @@ impl Decimals {
                 values.push(varint::wide(&mut self.digits)?);
             }
         }
-        self.rescale(rows, &mut values)?;
+        self.rescale(rows, &mut values, shift)?;
         let bound = POWERS[usize::from(self.precision)] as u128;
         if values.iter().any(|value| value.unsigned_abs() >= bound) {
             return Err(Error::Corrupt(DOES_NOT_FIT));
@@ -135,9 +136,17 @@ fn shift(value: i128, places: i64) -> Option<i128> {
     }
 }
 
+#[inline]
+fn shift_narrow(value: i64, places: i64) -> Option<i64> {
+    match places {
+        0..=18 => value.checked_mul(POWERS[places as usize] as i64),
+        _ => shift(value.into(), places)?.try_into().ok(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::shift;
+    use super::{shift, shift_narrow};
 
     #[test]
     fn rescaling_never_rounds_or_wraps() {
@@ -145,5 +154,10 @@ mod tests {
         assert_eq!(shift(1500, -2), Some(15));
         assert_eq!(shift(0, i64::MIN), Some(0));
         assert_eq!([shift(1501, -2), shift(2, 38), shift(1, 39)], [None; 3]);
+        assert_eq!(
+            [shift_narrow(-9, 18), shift_narrow(70, -1)],
+            [Some(-9 * 10i64.pow(18)), Some(7)]
+        );
+        assert_eq!([shift_narrow(10, 18), shift_narrow(1, 19)], [None; 2]);
     }
 }

@@ -1,5 +1,7 @@
 //! What one run may use, and how it is watched and stopped.
 
+mod buffers;
+
 use std::fs::File;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -9,7 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use bytesize::ByteSize;
 use rayon::prelude::*;
 
-use crate::buffers::Buffers;
+use self::buffers::Buffers;
 use crate::{Context, Error, Result};
 
 /// The part of the memory bound that a thread needs, for its split and its share of all else.
@@ -75,7 +77,7 @@ impl Runtime {
         let shared = Shared {
             remote_threads: threads(cores * REMOTE_THREADS_PER_CORE),
             memory,
-            buffers: Buffers::new(threads(cores), memory / 32),
+            buffers: Buffers::new(threads(cores), memory / 16),
             temp_dir: options.temp_dir.clone().unwrap_or_else(std::env::temp_dir),
             cancelled: AtomicBool::new(false),
             stage: Mutex::default(),
