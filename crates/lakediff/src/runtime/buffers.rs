@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use crate::runtime::lock;
+use super::lock;
 
 /// The allocator serves anything smaller as cheaply.
 const LEAST_BYTES: usize = 16 << 10;
