@@ -8,6 +8,8 @@ use super::lock;
 const LEAST_BYTES: usize = 16 << 10;
 /// The idle buffers that a shelf keeps.
 const MOST_IDLE: usize = 64;
+#[cfg(target_os = "linux")]
+const HUGE_PAGE: usize = 2 << 20;
 
 /// A shelf of idle buffers for each thread, so that a buffer stays in one processor's cache.
 #[derive(Debug)]
@@ -45,7 +47,7 @@ impl Buffers {
         let bytes = match length {
             ..LEAST_BYTES => vec![0; length],
             // The next page of a column is often a little larger.
-            _ => (shelf.take(length)).unwrap_or_else(|| vec![0; length + length / 16]),
+            _ => (shelf.take(length)).unwrap_or_else(|| fresh(length + length / 16)),
         };
         Buffer {
             bytes,
@@ -58,6 +60,23 @@ impl Buffers {
     pub fn release(&self) {
         self.0.iter().for_each(|shelf| lock(&shelf.idle).clear());
     }
+}
+
+/// Asks for huge pages, as mimalloc does by itself. They take a fraction of the page faults.
+fn fresh(length: usize) -> Vec<u8> {
+    let bytes = vec![0; length];
+    #[cfg(target_os = "linux")]
+    if let Some(pages) = bytes.get(bytes.as_ptr().align_offset(HUGE_PAGE)..)
+        && pages.len() >= HUGE_PAGE
+    {
+        let (start, size) = (
+            pages.as_ptr().cast_mut(),
+            pages.len() / HUGE_PAGE * HUGE_PAGE,
+        );
+        // SAFETY: the pages lie within `bytes`, and the advice does not change what they hold.
+        unsafe { libc::madvise(start.cast(), size, libc::MADV_HUGEPAGE) };
+    }
+    bytes
 }
 
 impl Shelf {

@@ -10,11 +10,9 @@ use bytes::Bytes;
 use object_store::ObjectStore;
 use tempfile::NamedTempFile;
 
+use super::appender::Appender;
 use super::store::{Keep, Node, Sink, Stamp, Store, changed, join, parent, without_group};
 use crate::{Context, Error, Result};
-
-/// Small writes are gathered up to this size, since each append opens the file.
-const WRITE_BUFFER: usize = 64 << 10;
 
 pub(super) struct Local;
 
@@ -88,11 +86,7 @@ impl Store for Local {
             return Err(Error::usage("it exists and is not a regular file"));
         }
         fs::File::create(path)?;
-        Ok(Box::new(Appender {
-            path: path.to_owned(),
-            buffer: Vec::new(),
-            finished: false,
-        }))
+        Ok(Box::new(Appender::new(path)))
     }
 
     fn rename(&self, from: &str, to: &str) -> Result<bool> {
@@ -252,7 +246,7 @@ pub(super) fn read_ranges(file: &fs::File, ranges: &[Range<u64>]) -> io::Result<
     Ok(ranges.iter().map(part).collect())
 }
 
-fn sync_parent(path: &str) -> io::Result<()> {
+pub(super) fn sync_parent(path: &str) -> io::Result<()> {
     match parent(path).map(fs::File::open) {
         // Another writer removed the directory once it was empty.
         Some(Err(error)) if is_missing(&error) => Ok(()),
@@ -288,46 +282,4 @@ fn draft(path: &str, content: &[u8]) -> io::Result<NamedTempFile> {
     draft.write_all(content)?;
     draft.as_file().sync_all()?;
     Ok(draft)
-}
-
-struct Appender {
-    path: String,
-    buffer: Vec<u8>,
-    finished: bool,
-}
-
-impl Appender {
-    fn append(&mut self, more: &[u8]) -> io::Result<fs::File> {
-        let mut file = fs::File::options().append(true).open(&self.path)?;
-        file.write_all(&self.buffer)?;
-        self.buffer.clear();
-        file.write_all(more)?;
-        Ok(file)
-    }
-}
-
-impl Sink for Appender {
-    fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        match self.buffer.len() + bytes.len() < WRITE_BUFFER {
-            true => self.buffer.extend_from_slice(bytes),
-            false => drop(self.append(bytes)?),
-        }
-        Ok(())
-    }
-
-    fn finish(&mut self) -> Result<()> {
-        self.append(&[])?.sync_all()?;
-        sync_parent(&self.path)?;
-        self.finished = true;
-        Ok(())
-    }
-}
-
-impl Drop for Appender {
-    fn drop(&mut self) {
-        if !self.finished {
-            // The failure that stopped the write is the one to report.
-            let _ = fs::remove_file(&self.path);
-        }
-    }
 }

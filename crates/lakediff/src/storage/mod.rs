@@ -3,6 +3,7 @@
 //! A [`Location`] names a place, a listing turns it into [`File`]s, and a `File` is read by ranges
 //! for as long as it stays the version that was listed.
 
+mod appender;
 mod concurrent;
 mod file;
 mod glob;
