@@ -37,7 +37,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let runtime = Runtime::new(&arguments.runtime)?;
     let report = match arguments.task {
         Task::Diff { left, right, job } => {
-            let tables = job.tables.open([&left, &right], &runtime)?;
+            let tables = job.opening().open([&left, &right], &runtime)?;
             serde_json::to_string(&job.run(tables, &runtime)?.report)?
         }
         Task::Load {

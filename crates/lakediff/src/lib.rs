@@ -5,6 +5,7 @@ pub mod commit;
 pub mod diff;
 mod error;
 pub mod format;
+mod lanes;
 mod limits;
 pub mod load;
 pub mod options;

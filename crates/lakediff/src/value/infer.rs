@@ -2,12 +2,12 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int32Type;
-use arrow_array::{Array, ArrayRef};
+use arrow_array::{Array, ArrayRef, StringViewArray};
 use arrow_schema::DataType;
 
 use super::numeral::rounded_double;
-use super::parse::{self, Moment, Short, Style};
-use super::{Clock, Type};
+use super::parse::{self, Moment, Short, Style, Tiny};
+use super::{Clock, Type, quickly};
 
 const BOOLEAN: u8 = 1;
 const NUMBER: u8 = 1 << 1;
@@ -44,11 +44,7 @@ impl Inference {
         match array.data_type() {
             DataType::Null => {}
             DataType::Utf8 => array.as_string::<i32>().iter().flatten().for_each(add),
-            DataType::Utf8View => {
-                for cell in array.as_string_view().iter().flatten() {
-                    self.add_cell(cell, style);
-                }
-            }
+            DataType::Utf8View => self.add_views(array.as_string_view(), style),
             DataType::Dictionary(..) => {
                 let dictionary = array.as_dictionary::<Int32Type>();
                 for at in dictionary.occupancy().set_indices() {
@@ -61,6 +57,48 @@ impl Inference {
             }
             _ => self.kinds |= STRING,
         }
+    }
+
+    /// Short numbers and dates are judged by their views alone, once a column has shown its kind.
+    fn add_views(&mut self, cells: &StringViewArray, style: Style<'_>) {
+        let mut rows = (0..cells.len()).filter(|&row| cells.is_valid(row));
+        while self.kinds == 0
+            && let Some(row) = rows.next()
+        {
+            self.add_cell(cells.value(row), style);
+        }
+        let views = &cells.views()[..];
+        let others = match self.kinds {
+            NUMBER => self.add_tiny(cells, parse::mark(style)),
+            DATE if style.has_iso_dates() => {
+                let dates = move |row: usize| parse::date_in_view(&views[row]).map(drop);
+                quickly(&mut vec![(); views.len()], dates)
+            }
+            _ => return rows.for_each(|row| self.add_cell(cells.value(row), style)),
+        };
+        for row in others.into_iter().filter(|&row| cells.is_valid(row)) {
+            self.add_cell(cells.value(row), style);
+        }
+    }
+
+    /// Takes in the [`Tiny`] numbers among `cells`, and gives the other rows.
+    fn add_tiny(&mut self, cells: &StringViewArray, mark: u8) -> Vec<usize> {
+        let (mut forms, nulls) = ([false; 256], cells.nulls());
+        // The view of a NULL may hold anything.
+        let is_valid = |row| nulls.is_none_or(|nulls| nulls.is_valid(row));
+        let numbers = Tiny::read_all(cells.views(), mark).forms;
+        for (row, &form) in numbers.iter().enumerate() {
+            if is_valid(row) {
+                forms[usize::from(form as u8)] = true;
+            }
+        }
+        for form in (1 << 4..forms.len()).filter(|&form| forms[form]) {
+            self.whole_digits = self.whole_digits.max(form >> 4);
+            self.places = self.places.max(form & 15);
+        }
+        let has_others = forms[..1 << 4].contains(&true);
+        let rows = (0..numbers.len()).take_while(|_| has_others);
+        rows.filter(|&row| (numbers[row] as u8) < 1 << 4).collect()
     }
 
     /// Takes in one cell.
@@ -84,6 +122,8 @@ impl Inference {
                     offset: None,
                     ..
                 }) = parse::moment(cell.as_bytes(), style) => {}
+            WALL if style.has_iso_dates() && parse::plain_wall_clock(cell.as_bytes()).is_some() => {
+            }
             kinds if kinds & STRING != 0 => {}
             _ => self.kinds |= self.kind(cell, style),
         }

@@ -28,6 +28,7 @@ mod zone;
 pub use batch::{BATCH_ROWS, Batch, Batches, Flaw, RowIds};
 pub(crate) use bounds::{check_columns, check_type};
 pub use build::{build, constant};
+pub(crate) use convert::quickly;
 pub use convert::{Converted, Failure, convert};
 pub use equality::{Amount, Digest, Form, Forms, Hasher, Pair, Relaxations, RowHasher, Side};
 pub(crate) use forms::{compact, list_of, map_of, relabel, struct_of};

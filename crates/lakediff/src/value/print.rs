@@ -4,19 +4,62 @@ use std::io::Write;
 
 use super::civil::{self, DAY, SECOND};
 use super::numeral::{Float, Numeral};
+use super::word::spread;
 use super::{Type, Value};
 
 /// Appends an integer.
-#[inline]
+#[inline(always)]
 pub fn integer(out: &mut Vec<u8>, value: i64) {
-    short(out, itoa::Buffer::new().format(value).as_bytes());
+    decimal(out, value.into(), 0);
 }
 
 /// Appends `units / 10^scale`, with every place of the scale.
+#[inline(always)]
 pub fn decimal(out: &mut Vec<u8>, units: i128, scale: u8) {
     if units < 0 {
         out.push(b'-');
     }
+    if units.unsigned_abs() >= 100_000_000 || scale >= 8 {
+        return long_decimal(out, units, scale);
+    }
+    let (digits, places) = (
+        eight_digits(units.unsigned_abs() as u32),
+        usize::from(scale),
+    );
+    let zeros = (digits | 1 << (8 * (7 - places))).trailing_zeros() as usize / 8;
+    let text = digits | spread(b'0');
+    first_bytes(out, text >> (8 * zeros), 8 - places - zeros);
+    if places > 0 {
+        first_bytes(
+            out,
+            text >> (8 * (8 - places)) << 8 | u64::from(b'.'),
+            places + 1,
+        );
+    }
+}
+
+/// The digits of a number below 10⁸ as the bytes of a word, the first in the lowest.
+#[inline(always)]
+fn eight_digits(number: u32) -> u64 {
+    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+    // Each product and shift divides all parts at once: by 100, and then by 10.
+    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
+    let twos = hundreds | (fours - hundreds * 100) << 16;
+    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
+    tens | (twos - tens * 10) << 8
+}
+
+/// Appends the lowest bytes of a word, with no branch on their number.
+#[inline(always)]
+fn first_bytes(out: &mut Vec<u8>, word: u64, length: usize) {
+    let end = out.len() + length;
+    out.extend_from_slice(&word.to_le_bytes());
+    out.truncate(end);
+}
+
+/// Appends the size of a decimal.
+#[inline(never)]
+fn long_decimal(out: &mut Vec<u8>, units: i128, scale: u8) {
     let mut buffer = itoa::Buffer::new();
     let digits = match u64::try_from(units.unsigned_abs()) {
         Ok(size) => buffer.format(size),
@@ -27,18 +70,12 @@ pub fn decimal(out: &mut Vec<u8>, units: i128, scale: u8) {
 
 fn with_point(out: &mut Vec<u8>, digits: &[u8], places: usize) {
     let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
-    short(out, if whole.is_empty() { b"0" } else { whole });
+    out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
     if places > 0 {
         out.push(b'.');
         (fraction.len()..places).for_each(|_| out.push(b'0'));
-        short(out, fraction);
+        out.extend_from_slice(fraction);
     }
-}
-
-/// Appends a few bytes, for which a call to copy them would cost more than the copying.
-#[inline(always)]
-fn short(out: &mut Vec<u8>, bytes: &[u8]) {
-    bytes.iter().for_each(|&byte| out.push(byte));
 }
 
 /// Appends the shortest form of a float as Java writes it: `1.0`, `0.001`, `1.0E7`, `NaN`.
@@ -72,16 +109,25 @@ fn pair(value: u32) -> [u8; 2] {
 }
 
 /// Appends a count of days since 1970 as `2024-02-29`. A year outside 0 to 9999 has a sign.
+#[inline(always)]
 pub fn date(out: &mut Vec<u8>, days: i64) {
     let (year, month, day) = civil::date(days);
-    match u32::try_from(year) {
-        Ok(year @ 0..=9999) => {
-            out.extend_from_slice([pair(year / 100), pair(year % 100)].as_flattened())
-        }
-        _ => write!(out, "{year:+05}").expect("a Vec takes every write"),
+    let short_year = u32::try_from(year).ok().filter(|year| *year <= 9999);
+    let digits = eight_digits(short_year.unwrap_or(0) * 10_000 + month * 100 + day) | spread(b'0');
+    // Bytes that were stored one by one could not be loaded as a word until they reached the cache.
+    let dashes = u64::from_le_bytes(*b"\0\0\0\0-\0\0-");
+    let first = digits & 0xffff_ffff | (digits & 0xffff << 32) << 8 | dashes;
+    match short_year {
+        Some(_) => out.extend_from_slice(&first.to_le_bytes()),
+        None => long_year(out, year, (first >> 32) as u32),
     }
-    let ([a, b], [c, d]) = (pair(month), pair(day));
-    out.extend_from_slice(&[b'-', a, b, b'-', c, d]);
+    out.extend_from_slice(&((digits >> 48) as u16).to_le_bytes());
+}
+
+#[cold]
+fn long_year(out: &mut Vec<u8>, year: i64, month: u32) {
+    write!(out, "{year:+05}").expect("a Vec takes every write");
+    out.extend_from_slice(&month.to_le_bytes());
 }
 
 /// Appends nanoseconds since midnight as `12:34:56.5`.

@@ -63,10 +63,7 @@ impl Rows<Grid> {
     /// `None` unless all the text is regular, with `width` cells in each row.
     pub fn scan(&mut self, text: &[u8], stop: usize, marks: Marks, width: usize) -> Option<usize> {
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("popcnt")
-        {
+        if crate::lanes::Avx2::detect().is_some() {
             // SAFETY: the processor has the features that the function is compiled for.
             return unsafe { self.scan_avx2(text, stop, marks, width) };
         }
@@ -108,9 +105,15 @@ impl Rows<Grid> {
         let Self {
             starts,
             cells: grid,
+            ..
         } = self;
         let found = classify(text, marks, mask, &mut grid.separators);
-        list_bits(&grid.separators, add, &mut grid.ends);
+        // Without an empty cell, at most every other byte is a separator.
+        let words = grid.separators.iter().map(|word| u64::from_le_bytes(*word));
+        match words.fold(0, |pairs, word| pairs | word & word << 1) {
+            0 => list_bits::<4>(&grid.separators, add, &mut grid.ends),
+            _ => list_bits::<8>(&grid.separators, add, &mut grid.ends),
+        }
         if found.irregular != 0 || found.lines == 0 || grid.ends.len() < found.lines * width {
             return None;
         }
@@ -171,24 +174,31 @@ fn classify(
     state
 }
 
-/// Lists the positions of the bits that are set.
+/// Lists the positions of the bits that are set, of which a byte has `MOST` at most.
 #[inline(always)]
-fn list_bits(words: &[[u8; 8]], add: impl Fn(Eight, Eight) -> Eight, positions: &mut Vec<u32>) {
+fn list_bits<const MOST: usize>(
+    words: &[[u8; 8]],
+    add: impl Fn(Eight, Eight) -> Eight,
+    positions: &mut Vec<u32>,
+) {
     positions.clear();
     positions.reserve(words.len() * 64);
     let (out, mut count) = (positions.as_mut_ptr(), 0);
-    // Eight positions are written for each byte, and the next byte's overwrite the surplus. That
+    // So many positions are written for each byte, and the next byte's overwrite the surplus. That
     // costs less than a branch or a step for each bit.
     let mut first = [0; 8];
     for word in words {
         for &byte in word {
             let found = add(first, SET_BITS[usize::from(byte)]);
             // SAFETY: each byte adds at most 8 to `count`, and has 8 slots reserved.
-            unsafe { out.add(count).cast::<Eight>().write(found) };
+            unsafe {
+                out.add(count)
+                    .copy_from_nonoverlapping(found.as_ptr(), MOST)
+            };
             (first, count) = (add(first, [8; 8]), count + byte.count_ones() as usize);
         }
     }
-    // SAFETY: each byte wrote at least the slots that it counted.
+    // SAFETY: each byte wrote at least the slots that it counted, since the caller chose `MOST` so.
     unsafe { positions.set_len(count) };
 }
 

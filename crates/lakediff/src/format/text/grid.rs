@@ -58,12 +58,15 @@ impl Rows<Grid> {
 
     /// Where adjacent columns lie in each row.
     #[inline(always)]
-    pub fn spans(&self, columns: Range<usize>) -> impl ExactSizeIterator<Item = Range<usize>> {
-        let Grid { width, ends, .. } = &self.cells;
+    pub fn spans(
+        &self,
+        columns: Range<usize>,
+    ) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
+        let (width, ends) = (self.cells.width, &self.cells.ends);
         // One loop without a branch serves the first column too, which starts where its row does.
         let (before, stride, gap) = match columns.start {
             0 => (&self.starts[..], 1, 0),
-            first => (ends.get(first - 1..).unwrap_or_default(), *width, 1),
+            first => (ends.get(first - 1..).unwrap_or_default(), width, 1),
         };
         let ends = ends.get(columns.end - 1..).unwrap_or_default();
         let last = self.starts.len().saturating_sub(1);

@@ -4,17 +4,19 @@
 //! of that in pieces, which each format cuts into rows and turns into columns.
 
 mod bitmask;
+mod cells;
 mod codec;
 mod csv;
 mod grid;
 mod hive;
 mod json;
-mod lanes;
 mod lines;
 mod reader;
 mod scan;
 mod source;
 mod spool;
+#[cfg(test)]
+mod tests;
 mod views;
 mod writer;
 

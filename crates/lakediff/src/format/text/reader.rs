@@ -9,6 +9,7 @@ use super::scan::{Body, Fault, Piece, Rows, Scan};
 use super::source::View;
 use crate::Result;
 use crate::format::{FileReader, JsonTypes, SplitSize};
+use crate::lanes::Padded;
 use crate::value::{Batch, Batches, Flaw, RowIds, Schema};
 
 /// How a text format cuts its text into rows, and turns those into columns.
@@ -22,7 +23,7 @@ pub trait Grammar: Sized + Send + Sync {
     fn body(&self) -> &Body;
 
     /// Takes apart the finished rows that start before `stop`, and gives the position after them.
-    fn cut(&self, text: &[u8], stop: usize, rows: &mut Rows<Self::Cells>) -> Result<usize, Fault>;
+    fn cut(&self, text: Padded, stop: usize, rows: &mut Rows<Self::Cells>) -> Result<usize, Fault>;
 
     /// One column of a piece. `position` is its place in the batch.
     fn column(

@@ -7,13 +7,12 @@ use arrow_buffer::Buffer;
 use super::reader::Grammar;
 use super::source::{Source, View};
 use crate::format::ReadOptions;
+use crate::lanes::{PADDING, Padded};
 use crate::value::{BATCH_ROWS, Schema};
 use crate::{Error, Result};
 
 /// The longest row. Without a limit, an unclosed quote would read a whole file into memory.
 pub const MAX_ROW: usize = 128 << 20;
-/// The bytes after the text of a piece, so that a cell's view is made with one wide load.
-const SLACK: usize = 16;
 /// How far beyond its border a split usually has to look.
 pub const LOOKAHEAD: u64 = 64 << 10;
 const SAMPLE: u64 = 256 << 10;
@@ -141,9 +140,11 @@ impl Body {
 pub struct Rows<C> {
     pub starts: Vec<u32>,
     pub cells: C,
+    /// Whether their text was seen to be ASCII as it was cut.
+    pub is_ascii: bool,
 }
 
-/// Some whole rows. Their text is valid UTF-8.
+/// Some whole rows. Their text is valid UTF-8, and [padded](Padded).
 #[derive(Default)]
 pub struct Piece<C> {
     pub text: Buffer,
@@ -227,14 +228,14 @@ impl<'a, G: Grammar> Scan<'a, G> {
         loop {
             let there = self.view.clamp(range.start + wanted as u64)?;
             let mut length = there.saturating_sub(range.start) as usize;
-            buffer.resize(length + 1 + SLACK, 0);
+            buffer.resize(length + 1 + PADDING, 0);
             self.view.read_into(range.start, &mut buffer[..length])?;
             let is_last = length < wanted;
             if is_last && length > 0 && buffer[length - 1] != b'\n' {
                 buffer[length] = b'\n';
                 length += 1;
             }
-            let fault = match self.cut(&buffer[..length], stop) {
+            let fault = match self.cut(Padded::new(&buffer[..length + PADDING]), stop) {
                 Ok(used) if used > 0 || length == 0 => {
                     self.piece.text = Buffer::from_vec(buffer);
                     return Ok(used);
@@ -251,10 +252,14 @@ impl<'a, G: Grammar> Scan<'a, G> {
         }
     }
 
-    fn cut(&mut self, text: &[u8], stop: usize) -> Result<usize, Fault> {
+    fn cut(&mut self, text: Padded, stop: usize) -> Result<usize, Fault> {
         self.piece.rows.starts.clear();
+        self.piece.rows.is_ascii = false;
         let used = self.grammar.cut(text, stop, &mut self.piece.rows)?;
-        match simdutf8::compat::from_utf8(&text[..used]) {
+        if self.piece.rows.is_ascii {
+            return Ok(used);
+        }
+        match simdutf8::compat::from_utf8(&text.text()[..used]) {
             Ok(_) => Ok(used),
             Err(error) => Err(Fault::new(error.valid_up_to(), NOT_UTF8)),
         }
@@ -281,11 +286,12 @@ impl<'a, G: Grammar> Scan<'a, G> {
                 }
             }
         }
-        let cut = self.cut(&text, text.len());
+        let length = text.len();
+        text.resize(length + PADDING, 0);
+        let cut = self.cut(Padded::new(&text), length);
         if cut.is_err() || self.piece.rows.starts.len() != ids.len() {
             return Err(changed());
         }
-        text.resize(text.len() + SLACK, 0);
         self.piece.text = Buffer::from_vec(text);
         Ok(ids.to_vec())
     }

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed, Orderin
 use std::sync::{Arc, Condvar, Mutex};
 
 use super::codec::Stream;
+use crate::runtime::lock;
 use crate::{Context, Error, Result, Runtime};
 
 /// The text that one split may decode to. It stops a decompression bomb, and keeps row ids in range.
@@ -104,8 +105,7 @@ impl Spool {
     ///
     /// No lock is held meanwhile, so a thread that needs only what is there already goes on.
     fn decode_until<T>(&self, find: impl Fn(&[u64]) -> Option<T>) -> Result<Option<T>> {
-        const UNPOISONED: &str = "no panic under this lock";
-        let mut state = self.state.lock().expect(UNPOISONED);
+        let mut state = lock(&self.state);
         loop {
             self.runtime.check()?;
             if let found @ Some(_) = find(&state.borders) {
@@ -114,7 +114,7 @@ impl Spool {
                 return result.clone().map(|()| None);
             }
             let Input::Ready(mut decoder) = std::mem::replace(&mut state.input, Input::Lent) else {
-                state = self.grown.wait(state).expect(UNPOISONED);
+                state = self.grown.wait(state).expect("no panic under this lock");
                 continue;
             };
             let (start, border) = (
@@ -127,7 +127,7 @@ impl Spool {
                 self.append(&mut decoder, start, border)
             }))
             .unwrap_or_else(|_| Err(Error::data("its compressed data is damaged")));
-            state = self.state.lock().expect(UNPOISONED);
+            state = lock(&self.state);
             state.input = match appended {
                 Ok(length) if length > start => {
                     self.length.store(length, Release);

@@ -7,6 +7,8 @@ use arrow_array::builder::make_view;
 use arrow_array::{ArrayRef, BinaryViewArray, StringViewArray};
 use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, bit_util};
 
+use crate::lanes::Padded;
+
 /// The longest value that Arrow keeps within its view.
 const INLINE: usize = 12;
 
@@ -21,16 +23,26 @@ pub struct Views<'a> {
 
 impl<'a> Views<'a> {
     /// A column of `ranges`, which lie between the characters of a piece's text.
-    #[inline(always)]
-    pub fn new(text: &'a Buffer, ranges: impl ExactSizeIterator<Item = Range<usize>>) -> Self {
-        let (bytes, mut views) = (text.as_slice(), Vec::with_capacity(ranges.len()));
-        let last = bytes
-            .len()
-            .checked_sub(INLINE)
-            .expect("room after the text");
-        let (mut shortest, mut count) = (u32::MAX, 0);
-        for (slot, range) in views.spare_capacity_mut().iter_mut().zip(ranges) {
-            let view = *slot.write(view(bytes, range.start.min(last)..range.end));
+    #[inline(never)]
+    pub fn new(
+        text: &'a Buffer,
+        ranges: impl ExactSizeIterator<Item = Range<usize>> + Clone,
+    ) -> Self {
+        let padded = Padded::new(text);
+        let (mut views, mut count) = (Vec::with_capacity(ranges.len()), 0);
+        let slots = &mut views.spare_capacity_mut()[..ranges.len()];
+        // Most columns have only short values, whose views take fewer steps.
+        for (slot, range) in slots.iter_mut().zip(ranges.clone()) {
+            let length = range.end.wrapping_sub(range.start);
+            if !(1..=INLINE).contains(&length) {
+                break;
+            }
+            slot.write(view(padded, range.start, length));
+            count += 1;
+        }
+        let mut shortest = u32::MAX;
+        for (slot, range) in slots[count..].iter_mut().zip(ranges.skip(count)) {
+            let view = *slot.write(view(padded, range.start, range.len()));
             (shortest, count) = (shortest.min(view as u32), count + 1);
         }
         // SAFETY: so many slots were written.
@@ -57,6 +69,11 @@ impl<'a> Views<'a> {
             .fold(false, |any, view| any | starts(view))
     }
 
+    /// Whether every row has `length` bytes.
+    pub fn all_have_length(&self, length: u32) -> bool {
+        self.views.iter().all(|&view| view as u32 == length)
+    }
+
     pub fn set_null(&mut self, row: usize) {
         (self.views[row], self.has_nulls) = (0, true);
     }
@@ -66,7 +83,7 @@ impl<'a> Views<'a> {
     pub fn set(&mut self, row: usize, value: &[u8]) {
         let text = self.text.as_slice();
         self.views[row] = match value.first().and_then(|first| text.element_offset(first)) {
-            Some(start) => view(text, start..start + value.len()),
+            Some(start) => view(Padded::new(text), start, value.len()),
             None => {
                 let view = make_view(value, 1, self.replaced.len() as u32);
                 match value.len() {
@@ -114,24 +131,21 @@ impl<'a> Views<'a> {
 
 /// Arrow's `make_view` for the first buffer, without its branch on the length.
 #[inline(always)]
-fn view(text: &[u8], range: Range<usize>) -> u128 {
-    /// For each length, the bits of a view's halves that hold the value's bytes, and its offset.
-    const KEPT: [[u64; 4]; INLINE + 2] = {
-        let mut kept = [[!0 << 32, 0, !0, 0]; INLINE + 2];
+fn view(text: Padded, start: usize, length: usize) -> u128 {
+    /// For each length, the bits of a view's halves that hold the value's bytes.
+    const KEPT: [[u64; 2]; INLINE + 2] = {
+        let mut kept = [[!0 << 32, 0]; INLINE + 2];
         let mut length = 0;
         while length <= INLINE {
             let bytes = ((1u128 << (8 * length)) - 1) << 32;
-            kept[length] = [bytes as u64, (bytes >> 64) as u64, 0, 0];
+            kept[length] = [bytes as u64, (bytes >> 64) as u64];
             length += 1;
         }
         kept
     };
-    let length = range.end.saturating_sub(range.start);
-    let bytes = &text[range.start..range.start + INLINE];
-    let first = u64::from_le_bytes(*bytes.first_chunk().expect("twelve bytes"));
-    let rest = u64::from_le_bytes(*bytes.last_chunk().expect("twelve bytes"));
-    let kept = &KEPT[length.min(INLINE + 1)];
-    let low = first << 32 & kept[0] | length as u64;
-    let high = rest & kept[1] | (range.start as u64) << 32 & kept[2];
-    u128::from(low) | u128::from(high) << 64
+    let (bytes, kept) = (text.block(start), &KEPT[length.min(INLINE + 1)]);
+    let word = |at: usize| u64::from_le_bytes(bytes[at..].as_chunks().0[0]);
+    let offset = if length > INLINE { start as u64 } else { 0 };
+    let low = word(0) << 32 & kept[0] | length as u64;
+    u128::from(low) | u128::from(word(4) & kept[1] | offset << 32) << 64
 }

@@ -1,15 +1,17 @@
 //! What the text writers share: columns are printed one at a time, and then woven into lines.
 
+use std::borrow::Cow;
 use std::io::Write;
+use std::sync::{Arc, Weak};
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int32Type;
-use arrow_array::{Array, ArrayRef, StringArray};
-use arrow_buffer::ScalarBuffer;
+use arrow_array::{Array, ArrayRef};
 
+use super::cells::{Cells, Punctuation, weave};
 use super::codec::Encoder;
 use crate::format::{FileWriter, WriteOptions};
-use crate::value::{Batch, Field, Schema, Type, Value, Zone, convert, plain};
+use crate::value::{Batch, Field, Schema};
 use crate::{Context, Error, Result};
 
 /// How a format prints its rows.
@@ -24,89 +26,67 @@ pub trait Lines: Send {
         Vec::new()
     }
 
-    /// What comes before, between and after the cells of a row.
-    fn punctuation(&self) -> (&[u8], u8, &[u8]);
+    fn punctuation(&self) -> Punctuation;
 
     fn cells(&self, array: &ArrayRef, field: &Field) -> Result<Cells>;
 }
 
-/// A cell of up to this many bytes is copied as one block, with whatever follows it.
-const BLOCK: usize = 32;
-/// The size of a batch is only guessed, and one long value in a dictionary inflates the guess.
-const MOST_RESERVED: usize = 16 << 20;
-
-/// The printed cells of a column.
-#[derive(Default)]
-pub struct Cells {
-    text: Vec<u8>,
-    ends: Vec<usize>,
-    /// For a dictionary, the cell of each row.
-    keys: Option<ScalarBuffer<i32>>,
-}
-
-impl Cells {
-    /// The strings as they are. A NULL is whatever its slot holds.
-    pub fn of(strings: &StringArray) -> Self {
-        let offsets = strings.value_offsets();
-        let span = offsets[0] as usize..offsets[strings.len()] as usize;
-        let ends = offsets[1..].iter().map(|end| *end as usize - span.start);
-        let ends = ends.collect();
-        let text = strings.value_data()[span].to_vec();
-        Self {
-            text,
-            ends,
-            keys: None,
-        }
-    }
-
-    /// All cells, with nothing between them.
-    pub fn text(&self) -> &[u8] {
-        &self.text
-    }
-
-    /// Adds the cell that `print` appends, and gives it back.
-    #[inline]
-    pub fn push(&mut self, print: impl FnOnce(&mut Vec<u8>)) -> &[u8] {
-        let start = self.text.len();
-        print(&mut self.text);
-        self.ends.push(self.text.len());
-        &self.text[start..]
-    }
-
-    #[inline]
-    fn append(&self, row: usize, out: &mut Vec<u8>) {
-        let row = self.keys.as_ref().map_or(row, |keys| keys[row] as usize);
-        let start = row.checked_sub(1).map_or(0, |before| self.ends[before]);
-        let length = self.ends[row] - start;
-        match self.text[start..].first_chunk::<BLOCK>() {
-            Some(block) if length <= BLOCK => {
-                out.extend_from_slice(block);
-                out.truncate(out.len() - BLOCK + length);
-            }
-            _ => out.extend_from_slice(&self.text[start..][..length]),
-        }
-    }
-}
-
-/// The keys and the values of a dictionary that is cheaper to print than its rows.
-pub fn repeated(array: &ArrayRef) -> Option<(&ScalarBuffer<i32>, &ArrayRef)> {
+/// The keys and the values of a dictionary without NULLs.
+pub fn repeated(array: &ArrayRef) -> Option<(&[i32], &ArrayRef)> {
     let dictionary = array.as_dictionary_opt::<Int32Type>()?;
-    let is_cheaper = dictionary.values().len() <= array.len() && array.null_count() == 0;
-    is_cheaper.then(|| (dictionary.keys().values(), dictionary.values()))
+    (array.null_count() == 0).then(|| (&dictionary.keys().values()[..], dictionary.values()))
 }
 
-/// The plain text of each value, with instants on the wall clock of `zone`.
-pub fn strings(array: &ArrayRef, ty: &Type, zone: &Zone) -> Result<StringArray> {
-    if *ty == Type::Binary {
-        let values = (0..array.len()).map(|row| Value::at(array, ty, row));
-        return Ok(values
-            .map(|value| (value != Value::Null).then(|| value.text(ty)))
-            .collect());
+/// The dictionaries of a column that are still in use. Each thread that writes brings its own.
+#[derive(Default)]
+struct Dictionaries(Vec<Dictionary>);
+
+struct Dictionary {
+    values: Weak<dyn Array>,
+    /// The rows that have come with it.
+    rows: usize,
+    /// Its cells once they were tried, if all can be printed.
+    cells: Option<Option<Cells>>,
+}
+
+impl Dictionaries {
+    const MOST: usize = 64;
+
+    /// The cells of `values`, once so many rows have had them that printing them all is cheaper.
+    fn cells(
+        &mut self,
+        values: &ArrayRef,
+        rows: usize,
+        print: impl Fn(&ArrayRef) -> Result<Cells>,
+    ) -> Option<&Cells> {
+        let (known, weak) = (&mut self.0, Arc::downgrade(values));
+        known.retain(|it| it.values.strong_count() > 0);
+        let at = known
+            .iter()
+            .position(|it| it.values.ptr_eq(&weak))
+            .unwrap_or_else(|| {
+                known.truncate(Self::MOST - 1);
+                known.insert(
+                    0,
+                    Dictionary {
+                        values: weak,
+                        rows: 0,
+                        cells: None,
+                    },
+                );
+                0
+            });
+        let own = &mut known[at];
+        own.rows += rows;
+        (own.rows >= values.len()).then_some(())?;
+        // A value that cannot be printed may be one that no row has.
+        own.cells.get_or_insert_with(|| print(values).ok()).as_ref()
     }
-    let to = if ty.is_string() { ty } else { &Type::String };
-    Ok(plain(&convert(array, ty, to, zone)?.array, to)?
-        .as_string()
-        .clone())
+
+    fn size(&self) -> usize {
+        let printed = self.0.iter().filter_map(|it| it.cells.as_ref()?.as_ref());
+        printed.map(Cells::size).sum()
+    }
 }
 
 /// A text file being written.
@@ -114,6 +94,7 @@ pub struct TextWriter<L> {
     lines: L,
     fields: Vec<Field>,
     out: Encoder,
+    dictionaries: Vec<Dictionaries>,
 }
 
 impl<L: Lines + 'static> TextWriter<L> {
@@ -134,51 +115,37 @@ impl<L: Lines + 'static> TextWriter<L> {
             lines,
             fields: schema.fields.clone(),
             out,
+            dictionaries: schema
+                .fields
+                .iter()
+                .map(|_| Dictionaries::default())
+                .collect(),
         }))
     }
 }
 
 impl<L: Lines> FileWriter for TextWriter<L> {
     fn write(&mut self, batch: &Batch) -> Result<()> {
-        let print = |(array, field): (&ArrayRef, &Field)| {
-            // A value that cannot be printed may be one that no row has.
-            let shared = repeated(array).and_then(|(keys, values)| {
-                let keys = Some(keys.clone());
-                Some(Cells {
-                    keys,
-                    ..self.lines.cells(values, field).ok()?
-                })
-            });
-            let cells = shared.map_or_else(|| self.lines.cells(array, field), Ok);
-            let mut cells = cells.at(format_args!("column {}", field.name))?;
-            cells.text.extend([0; BLOCK]);
-            Ok(cells)
-        };
-        let columns: Vec<_> = batch
-            .columns
-            .iter()
-            .zip(&self.fields)
-            .map(print)
-            .collect::<Result<_>>()?;
-        let (before, between, after) = self.lines.punctuation();
-        let length = |cells: &Cells| (cells.text.len() / cells.ends.len().max(1) + 2) * batch.rows;
-        let mut text =
-            Vec::with_capacity(columns.iter().map(length).sum::<usize>().min(MOST_RESERVED));
-        for row in 0..batch.rows {
-            before.iter().for_each(|&byte| text.push(byte));
-            for (index, cells) in columns.iter().enumerate() {
-                if index > 0 {
-                    text.push(between);
-                }
-                cells.append(row, &mut text);
+        let columns = batch.columns.iter().zip(&self.fields);
+        let mut printed = Vec::with_capacity(self.fields.len());
+        for ((array, field), known) in columns.zip(&mut self.dictionaries) {
+            let print = |array: &ArrayRef| self.lines.cells(array, field).map(Cells::padded);
+            if let Some((keys, values)) = repeated(array)
+                && let Some(cells) = known.cells(values, batch.rows, print)
+            {
+                printed.push((Cow::Borrowed(cells), Some(keys)));
+            } else {
+                let cells = print(array).at(format_args!("column {}", field.name))?;
+                printed.push((Cow::Owned(cells), None));
             }
-            after.iter().for_each(|&byte| text.push(byte));
         }
+        let columns = Vec::from_iter(printed.iter().map(|(cells, keys)| (&**cells, *keys)));
+        let text = weave(&columns, batch.rows, &self.lines.punctuation())?;
         Ok(self.out.write_all(&text)?)
     }
 
     fn buffered(&self) -> usize {
-        0
+        self.dictionaries.iter().map(Dictionaries::size).sum()
     }
 
     fn written(&self) -> u64 {
@@ -186,6 +153,7 @@ impl<L: Lines> FileWriter for TextWriter<L> {
     }
 
     fn flush(&mut self) -> Result<()> {
+        self.dictionaries.fill_with(Dictionaries::default);
         Ok(())
     }
 

@@ -33,12 +33,61 @@ pub(super) fn fill<T: ArrowPrimitiveType>(
     form: DataType,
     cell: impl Fn(usize) -> Result<T::Native, Unfit>,
 ) -> Outcome {
-    let nulls = source.nulls();
-    let mut unfit = Vec::new();
+    let values = vec![T::Native::default(); source.len()];
+    fill_rows::<T>(source, form, values, 0..source.len(), cell)
+}
+
+/// Like [`fill`], where `short` can make the values of most rows.
+#[inline]
+pub(super) fn fill_quickly<T: ArrowPrimitiveType>(
+    source: &dyn Array,
+    form: DataType,
+    short: impl Fn(usize) -> Option<T::Native>,
+    cell: impl Fn(usize) -> Result<T::Native, Unfit>,
+) -> Outcome {
     let mut values = vec![T::Native::default(); source.len()];
+    let missed = quickly(&mut values, short);
+    let nulls = source.nulls();
+    let missed = missed
+        .into_iter()
+        .filter(|&row| nulls.is_none_or(|nulls| nulls.is_valid(row)));
+    fill_rows::<T>(source, form, values, missed, cell)
+}
+
+/// Sets each of `values` to what `short` makes of its row, and gives the rows where that is nothing.
+///
+/// A loop that calls nothing keeps its constants in registers, so the long way has one of its own.
+#[inline(never)]
+pub(crate) fn quickly<T>(values: &mut [T], short: impl Fn(usize) -> Option<T>) -> Vec<usize> {
+    let (mut missed, mut count) = (Vec::with_capacity(values.len()), 0);
+    let slots = missed.spare_capacity_mut();
     for (row, value) in values.iter_mut().enumerate() {
+        match short(row) {
+            Some(found) => *value = found,
+            None => {
+                std::hint::cold_path();
+                slots[count].write(row);
+                count += 1;
+            }
+        }
+    }
+    // SAFETY: so many slots were written.
+    unsafe { missed.set_len(count) };
+    missed
+}
+
+#[inline]
+fn fill_rows<T: ArrowPrimitiveType>(
+    source: &dyn Array,
+    form: DataType,
+    mut values: Vec<T::Native>,
+    rows: impl Iterator<Item = usize>,
+    cell: impl Fn(usize) -> Result<T::Native, Unfit>,
+) -> Outcome {
+    let (nulls, mut unfit) = (source.nulls(), Vec::new());
+    for row in rows {
         match cell(row) {
-            Ok(converted) => *value = converted,
+            Ok(converted) => values[row] = converted,
             Err(cause) if nulls.is_none_or(|nulls| nulls.is_valid(row)) => unfit.push((row, cause)),
             Err(_) => {}
         }

@@ -17,6 +17,7 @@ use arrow_array::{Array, ArrayRef, DictionaryArray, NullArray};
 use arrow_schema::DataType;
 use arrow_select::take::take;
 
+pub(crate) use self::cells::quickly;
 use self::cells::{Outcome, fill};
 pub(super) use self::objects::retyped;
 use super::{Clock, Type, Unfit, Value, Zone, build, civil, nanos};

@@ -10,15 +10,15 @@ use arrow_array::{
     Array, ArrayRef, ArrowPrimitiveType, BooleanArray, StringArray, StringArrayType,
     StringViewArray,
 };
-use arrow_buffer::OffsetBufferBuilder;
+use arrow_buffer::{OffsetBuffer, OffsetBufferBuilder};
 use arrow_cast::cast;
 use arrow_schema::DataType;
 
-use super::cells::{Outcome, fill, with_nulls_at};
+use super::cells::{Outcome, fill, fill_quickly, with_nulls_at};
 use super::numbers::{self, Numbers};
 use crate::Result;
-use crate::value::numeral::Float;
-use crate::value::parse::{self, Style, Tiny, characters};
+use crate::value::numeral::{Float, narrow};
+use crate::value::parse::{self, Scaler, Style, Tiny, characters};
 use crate::value::{Clock, Type, Unfit, Value, Zone, build, nanos, print};
 
 /// Whether every value of `from` is, as it stands, a value of `to`.
@@ -75,10 +75,12 @@ fn read<'a>(
             return Ok(Outcome::whole(cast(array, &DataType::BinaryView)?));
         }
         Type::Binary => return Ok(Outcome::whole(cast(array, &DataType::Binary)?)),
-        _ if to.is_number() => match array.as_string_view_opt() {
-            Some(views) => numbers::collect(array, &Inline::new(views, text.clone(), to), to),
-            None => numbers::collect(array, &text, to),
-        },
+        _ if let Some(views) = array.as_string_view_opt()
+            && let Some(outcome) = from_views(views, &text, to, zone) =>
+        {
+            outcome
+        }
+        _ if to.is_number() => numbers::collect(array, &text, to),
         Type::Date => fill::<Date32Type>(array, to.plain_arrow(), |row| {
             parse::date((text.cell)(row), style, zone)
         }),
@@ -127,7 +129,6 @@ fn each_valid<T: Clone>(
     (values, unfit)
 }
 
-#[derive(Clone)]
 struct Cells<'a, C> {
     cell: C,
     style: Style<'a>,
@@ -150,59 +151,61 @@ impl<'a, C: Fn(usize) -> &'a [u8]> Numbers for Cells<'a, C> {
     }
 }
 
-/// Cells in views, which hold the shortest numbers in one word.
-struct Inline<'a, N> {
-    views: &'a [u128],
-    tiny: Tiny,
-    any: N,
-}
-
-impl<'a, C> Inline<'a, Cells<'a, C>> {
-    fn new(array: &'a StringViewArray, any: Cells<'a, C>, to: &Type) -> Self {
-        let (precision, scale) = match *to {
-            Type::Decimal { precision, scale } => (precision, scale),
-            _ => (18, 0),
-        };
-        let (views, tiny) = (array.views(), Tiny::new(any.style, precision, scale));
-        Self { views, tiny, any }
-    }
-}
-
-impl<N> Inline<'_, N> {
-    /// The units of a row in the type that it was made for, or else what `longer` makes of it.
-    #[inline(always)]
-    fn units<T: From<i64>>(
-        &self,
-        row: usize,
-        longer: impl FnOnce() -> Result<T, Unfit>,
-    ) -> Result<T, Unfit> {
-        #[inline(never)]
-        fn apart<T>(work: impl FnOnce() -> T) -> T {
-            work()
+/// Reads the commonest types from views, which hold short numbers and dates in themselves.
+fn from_views<'a>(
+    views: &StringViewArray,
+    text: &Cells<'a, impl Fn(usize) -> &'a [u8]>,
+    to: &Type,
+    zone: &Zone,
+) -> Option<Outcome> {
+    let (form, style) = (to.plain_arrow(), text.style);
+    let (precision, scale) = match *to {
+        Type::Decimal { precision, scale } => (precision, scale),
+        _ => (18, 0),
+    };
+    let is_exact = matches!(to, Type::Int | Type::BigInt | Type::Decimal { .. });
+    let cells = &views.views()[..];
+    let mut numbers = Tiny::read_all(if is_exact { cells } else { &[] }, parse::mark(style));
+    parse::join_all(&mut numbers.digits);
+    let (digits, scaler) = (&numbers.digits[..], &Scaler::new(precision, scale));
+    let forms = &numbers.forms[..digits.len()];
+    let units = move |row: usize| scaler.signed(digits[row], forms[row]);
+    Some(match *to {
+        Type::Int => {
+            let short = move |row| Some(units(row)? as i32);
+            fill_quickly::<Int32Type>(views, form, short, |row| narrow(text.integer(row)?))
         }
-        let view = self.views[row];
-        match self.tiny.units((view >> 32) as u64, view as u32 as usize) {
-            Some(units) => Ok(units.into()),
-            None => apart(longer),
+        Type::BigInt => fill_quickly::<Int64Type>(views, form, units, |row| text.integer(row)),
+        Type::Decimal {
+            precision: ..=18, ..
+        } => {
+            let form = DataType::Decimal64(precision, scale as i8);
+            fill_quickly::<Decimal64Type>(views, form, units, |row| {
+                Ok(text.decimal(row, precision, scale)? as i64)
+            })
         }
-    }
-}
-
-impl<N: Numbers> Numbers for Inline<'_, N> {
-    #[inline(always)]
-    fn integer(&self, row: usize) -> Result<i64, Unfit> {
-        self.units(row, || self.any.integer(row))
-    }
-
-    #[inline(always)]
-    fn decimal(&self, row: usize, precision: u8, scale: u8) -> Result<i128, Unfit> {
-        self.units(row, || self.any.decimal(row, precision, scale))
-    }
-
-    #[inline]
-    fn float<F: Float>(&self, row: usize) -> Result<F, Unfit> {
-        self.any.float(row)
-    }
+        Type::Decimal { .. } => {
+            let short = move |row| units(row).map(i128::from);
+            fill_quickly::<Decimal128Type>(views, form, short, |row| {
+                text.decimal(row, precision, scale)
+            })
+        }
+        Type::Date if style.has_iso_dates() => {
+            let short = move |row: usize| parse::date_in_view(&cells[row]);
+            fill_quickly::<Date32Type>(views, form, short, |row| {
+                parse::date((text.cell)(row), style, zone)
+            })
+        }
+        Type::Timestamp(clock)
+            if style.has_iso_dates() && (clock != Clock::Instant || zone.is_utc()) =>
+        {
+            let short = |row| parse::plain_wall_clock((text.cell)(row));
+            fill_quickly::<Decimal128Type>(views, form, short, |row| {
+                parse::timestamp((text.cell)(row), clock, style, zone)
+            })
+        }
+        _ => return None,
+    })
 }
 
 pub(super) fn to_strings(array: &ArrayRef, from: &Type, to: &Type, zone: &Zone) -> Outcome {
@@ -241,7 +244,19 @@ fn print_each<T: ArrowPrimitiveType>(
     print: impl Fn(&mut Vec<u8>, T::Native),
 ) -> Outcome {
     let values = array.as_primitive::<T>().values();
-    write(array, to, |row, out| print(out, values[row]))
+    if !is_free(&Type::String, to) || array.null_count() > 0 {
+        return write(array, to, |row, out| print(out, values[row]));
+    }
+    let (mut bytes, mut offsets) = (
+        Vec::with_capacity(values.len() * 16),
+        vec![0; values.len() + 1],
+    );
+    for (end, &value) in offsets[1..].iter_mut().zip(values) {
+        print(&mut bytes, value);
+        *end = i32::try_from(bytes.len()).expect("a batch of numbers is short");
+    }
+    let offsets = OffsetBuffer::new(offsets.into());
+    Outcome::whole(Arc::new(StringArray::new(offsets, bytes.into(), None)))
 }
 
 fn print_instant(out: &mut Vec<u8>, instant: i128, zone: &Zone) {

@@ -14,11 +14,14 @@ mod dates;
 mod number;
 mod short;
 mod time;
+mod tiny;
 
 pub use number::{decimal, float, integer};
-pub(crate) use short::Tiny;
 pub(super) use short::{Short, mark};
 pub use time::{Moment, date, interval, moment, offset, time, timestamp};
+pub(super) use time::{date_in_view, plain_wall_clock};
+pub(super) use tiny::Tiny;
+pub(crate) use tiny::{Scaler, join_all, known_digits};
 
 pub use super::numeral::Float;
 use super::numeral::narrow;
@@ -46,6 +49,12 @@ impl<'a> Style<'a> {
     #[inline]
     pub fn is_blank(self, text: &[u8]) -> bool {
         matches!(self, Self::Untyped(_)) && text.trim_ascii_start().is_empty()
+    }
+
+    /// Whether `2024-02-29` is a date, as it is unless a pattern is given.
+    #[inline]
+    pub(super) fn has_iso_dates(self) -> bool {
+        !matches!(self, Self::Untyped(spelling) if spelling.date_format.is_some())
     }
 
     fn trim(self, text: &[u8]) -> &[u8] {

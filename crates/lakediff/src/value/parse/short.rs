@@ -54,63 +54,6 @@ impl Short {
     }
 }
 
-/// Reads a column's numbers of up to eight characters, each from one word.
-#[derive(Clone, Copy)]
-pub(crate) struct Tiny {
-    mark: u8,
-    most_whole: usize,
-    scale: usize,
-}
-
-impl Tiny {
-    /// For units of this precision and scale.
-    pub fn new(style: Style<'_>, precision: u8, scale: u8) -> Self {
-        Self {
-            mark: mark(style),
-            most_whole: precision.min(18).saturating_sub(scale).into(),
-            scale: scale.into(),
-        }
-    }
-
-    /// The units of the number in the low `length` bytes of `word`, if it is such a one and fits.
-    #[inline(always)]
-    pub fn units(self, word: u64, length: usize) -> Option<i64> {
-        if word as u8 == b'-' {
-            let size = self.unsigned(word >> 8, length.wrapping_sub(1))?;
-            return (length <= 8 && size > 0).then_some(-size);
-        }
-        self.unsigned(word, length)
-    }
-
-    #[inline(always)]
-    fn unsigned(self, word: u64, length: usize) -> Option<i64> {
-        (1..=8).contains(&length).then_some(())?;
-        let (units, whole) = eight(word, length, self.mark)?;
-        self.rescale(units, whole, places(word as u8, whole, length)?)
-    }
-
-    /// Like [`units`](Self::units), for a number that is known to be plain, and to have so many
-    /// digits before and after its mark.
-    #[inline(always)]
-    pub fn known_units(self, word: u64, whole: usize, places: usize) -> Option<i64> {
-        let length = whole + places + usize::from(places > 0);
-        if whole == 0 || length > 8 || word as u8 == b'-' {
-            return None;
-        }
-        let digits = match places {
-            0 => aligned(word, length),
-            _ => without(aligned(word, length), 1 << (8 * (7 - places))),
-        };
-        self.rescale(join_digits(digits), whole, places)
-    }
-
-    #[inline(always)]
-    fn rescale(self, units: u64, whole: usize, places: usize) -> Option<i64> {
-        let missing = self.scale.checked_sub(places)?;
-        (whole <= self.most_whole).then(|| (units * power(missing)) as i64)
-    }
-}
-
 /// The decimal mark.
 #[inline]
 pub(in crate::value) fn mark(style: Style<'_>) -> u8 {

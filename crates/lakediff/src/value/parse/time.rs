@@ -70,6 +70,40 @@ pub fn moment(text: &[u8], style: Style<'_>) -> Result<Moment, Unfit> {
     }
 }
 
+/// The days of the date in an Arrow view, if it has the form `2024-02-29`.
+#[inline(always)]
+pub(in crate::value) fn date_in_view(view: &u128) -> Option<i32> {
+    (*view as u32 == 10).then(|| Some(iso_date(&view.to_le_bytes()[4..14])?.0))?
+}
+
+/// The nanoseconds since 1970 of the commonest timestamps: `2024-02-29 12:34:56`, perhaps with a `T`
+/// or a fraction, and with no offset.
+#[inline(always)]
+pub(in crate::value) fn plain_wall_clock(text: &[u8]) -> Option<i128> {
+    const ZERO: u64 = u64::from_le_bytes(*b"00:00:00");
+    const COLONS: u64 = 0x0000_ff00_00ff_0000;
+    let (days, [b' ' | b'T', rest @ ..]) = iso_date(text)? else {
+        return None;
+    };
+    let (time, nanos) = match rest.split_first_chunk()? {
+        (time, []) => (time, 0),
+        (time, [b'.', digits @ ..]) if let Ok((nanos, [])) = fraction(digits) => (time, nanos),
+        _ => return None,
+    };
+    let digits = u64::from_le_bytes(*time) ^ ZERO;
+    (non_digits(digits) | digits & COLONS == 0).then_some(())?;
+    let [hour, _, _, minute, _, _, second, _] = (digits * 10 + (digits >> 8)).to_le_bytes();
+    let time = since_midnight(hour.into(), minute.into(), second.into())? + nanos;
+    Some(civil::midnight(days) + i128::from(time))
+}
+
+/// The nanoseconds of a time of day, if it is one.
+#[inline(always)]
+fn since_midnight(hour: u32, minute: u32, second: u32) -> Option<i64> {
+    (hour < 24 && minute < 60 && second < 60)
+        .then(|| i64::from(hour * 3600 + minute * 60 + second) * SECOND)
+}
+
 #[cold]
 fn unusual(text: &[u8], style: Style<'_>) -> Result<Moment, Unfit> {
     let (days, rest) = match (long_year_date(text), style) {
@@ -82,11 +116,15 @@ fn unusual(text: &[u8], style: Style<'_>) -> Result<Moment, Unfit> {
 
 #[inline(always)]
 fn iso_date(text: &[u8]) -> Option<(i32, &[u8])> {
-    let (&[a, b, c, d, b'-', e, f, b'-', g, h], rest) = text.split_first_chunk()? else {
+    let (date, rest) = text.split_first_chunk::<10>()?;
+    let ([first @ .., _, _], [_, _, last @ ..]) = (date, date);
+    let [first, last] = [first, last].map(|bytes| u64::from_le_bytes(*bytes));
+    if first & 0xff00_00ff_0000_0000 != u64::from_le_bytes(*b"\0\0\0\0-\0\0-") {
         return None;
-    };
+    }
     // All eight digits at once: each byte is checked to be under ten, and then each two are joined.
-    let digits = u64::from_le_bytes([a, b, c, d, e, f, g, h]) ^ spread(b'0');
+    let digits = first & 0xffff_ffff | first >> 8 & 0xffff << 32 | last & 0xffff << 48;
+    let digits = digits ^ spread(b'0');
     if non_digits(digits) != 0 {
         return None;
     }
@@ -220,13 +258,8 @@ fn time_of_day<'a>(text: &'a [u8], style: Style<'_>) -> Result<(i64, &'a [u8]), 
             .map(|hour| hour % 12 + noon);
         rest = after;
     }
-    match (hour, minute, second) {
-        (Some(hour @ 0..24), Some(minute @ 0..60), Some(second @ 0..60)) => Ok((
-            i64::from(hour * 3600 + minute * 60 + second) * SECOND + nanos,
-            rest,
-        )),
-        _ => Err(Unfit::Malformed),
-    }
+    let whole = || since_midnight(hour?, minute?, second?);
+    Ok((whole().ok_or(Unfit::Malformed)? + nanos, rest))
 }
 
 /// The nanoseconds that the digits after a decimal point stand for.

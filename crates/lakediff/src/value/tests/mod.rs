@@ -3,6 +3,7 @@ mod conversion;
 mod numbers;
 mod properties;
 mod text;
+mod views;
 
 use super::{Type, Value, Zone, build, convert};
 use crate::syntax::parse_type;

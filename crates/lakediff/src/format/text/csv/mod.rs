@@ -26,6 +26,7 @@ use super::scan::{Body, Fault, NOT_UTF8, Piece, Rows, Scan};
 use super::source::View;
 use crate::Result;
 use crate::format::ReadOptions;
+use crate::lanes::Padded;
 use crate::value::{Batches, Field, Flaw, Schema, Type};
 
 /// The rows that spellings are judged on.
@@ -233,8 +234,8 @@ impl Grammar for Csv {
         &self.body
     }
 
-    fn cut(&self, text: &[u8], stop: usize, rows: &mut Rows<Grid>) -> Result<usize, Fault> {
-        let columns = self.body.schema.fields.len();
+    fn cut(&self, text: Padded, stop: usize, rows: &mut Rows<Grid>) -> Result<usize, Fault> {
+        let (text, columns) = (text.text(), self.body.schema.fields.len());
         let has_escape = || {
             self.syntax
                 .escape

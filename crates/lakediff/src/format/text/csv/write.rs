@@ -7,7 +7,8 @@ use crate::Result;
 use crate::format::WriteOptions;
 use crate::format::options::character;
 use crate::format::text::bitmask::ABSENT;
-use crate::format::text::writer::{Cells, Lines, strings};
+use crate::format::text::cells::{Cells, Punctuation, strings};
+use crate::format::text::writer::Lines;
 use crate::value::{Field, Type, Zone};
 
 /// Prints rows as CSV.
@@ -82,8 +83,8 @@ impl Lines for CsvLines {
         line
     }
 
-    fn punctuation(&self) -> (&[u8], u8, &[u8]) {
-        (b"", self.syntax.delimiter, b"\n")
+    fn punctuation(&self) -> Punctuation {
+        Punctuation::delimited(self.syntax.delimiter)
     }
 
     fn cells(&self, array: &ArrayRef, field: &Field) -> Result<Cells> {

@@ -16,6 +16,7 @@ use super::reader::Grammar;
 use super::scan::{Body, Fault, Piece, Rows};
 use super::views::Views;
 use crate::format::ReadOptions;
+use crate::lanes::Padded;
 use crate::value::{Flaw, Schema, Type, Value, Zone, build, convert};
 use crate::{Error, Result};
 
@@ -68,7 +69,7 @@ impl Hive {
         if views.has_nulls()
             || self.dialect.escape.is_some()
             || self.dialect.nulls.iter().any(may_be_null)
-            || is_time && !(is_date && cells().all(|cell| cell.len() == 10))
+            || is_time && !(is_date && views.all_have_length(10))
         {
             for (row, cell) in cells().enumerate() {
                 match text.get(cell) {
@@ -97,7 +98,8 @@ impl Grammar for Hive {
         &self.body
     }
 
-    fn cut(&self, text: &[u8], stop: usize, rows: &mut Rows<Grid>) -> Result<usize, Fault> {
+    fn cut(&self, text: Padded, stop: usize, rows: &mut Rows<Grid>) -> Result<usize, Fault> {
+        let text = text.text();
         let (width, delimiter) = (self.body.schema.fields.len(), self.dialect.separators[0]);
         let escapes_delimiter = |escape| memchr::memmem::find(text, &[escape, delimiter]).is_some();
         if !self.dialect.escape.is_some_and(escapes_delimiter)

@@ -1,5 +1,7 @@
 //! Writes Hive text, and refuses what Hive would read back as something else.
 
+use arrow_array::cast::AsArray;
+use arrow_array::types::Date32Type;
 use arrow_array::{Array, ArrayRef};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -7,9 +9,10 @@ use base64::prelude::BASE64_STANDARD;
 use super::dialect::{Dialect, stored_type};
 use super::values::{Reader, is_moment};
 use crate::format::WriteOptions;
-use crate::format::text::writer::{Cells, Lines, repeated, strings};
+use crate::format::text::cells::{Cells, Punctuation};
+use crate::format::text::writer::{Lines, repeated};
 use crate::limits::{MAX_SKIPPED_LINES, exceeded};
-use crate::value::{Converted, Failure, Field, Type, Value, Zone, convert};
+use crate::value::{Converted, Failure, Field, Type, Value, Zone, civil, convert, nanos};
 use crate::{Error, Result};
 
 /// Prints rows as Hive text.
@@ -23,23 +26,32 @@ pub struct HiveLines {
 /// The values that Hive text would not give back.
 pub fn unwritable(array: &ArrayRef, ty: &Type, options: &WriteOptions) -> Result<Vec<Failure>> {
     let lines = HiveLines::new([ty], options)?;
-    // Every number is spelt with these, and so can be written if the dialect has no use for them.
-    let is_of_numbers = |byte: &u8| byte.is_ascii_alphanumeric() || b"-.".contains(byte);
-    let Dialect {
-        separators, nulls, ..
-    } = &lines.dialect;
-    let is_apart = !is_of_numbers(&separators[0])
-        && lines.dialect.escape.is_none()
-        && nulls
-            .iter()
-            .all(|null| !null.bytes().all(|it| is_of_numbers(&it)));
-    let misfits = |array| Ok(lines.print(array, ty)?.1);
-    match repeated(array) {
-        _ if ty.is_number() && is_apart => Ok(Vec::new()),
+    let misfits = |array| {
+        let stored = stored_type(ty);
+        let converted = convert(array, ty, &stored, &lines.zone)?;
+        match lines.is_harmless(&converted.array, &stored) {
+            true => Ok(converted.failures),
+            false => Ok(lines.print(array, ty)?.1),
+        }
+    };
+    match repeated(array).filter(|(_, values)| values.len() <= array.len()) {
         Some((_, values)) if misfits(values).is_ok_and(|it: Vec<_>| it.is_empty()) => {
             Ok(Vec::new())
         }
         _ => misfits(array),
+    }
+}
+
+/// Whether the dates or wall clocks of a column all have years of four digits.
+fn has_plain_years(array: &ArrayRef) -> bool {
+    let [first, end] = [0, 10_000].map(|year| civil::days(year, 1, 1).expect("a date"));
+    if let Some(dictionary) = array.as_any_dictionary_opt() {
+        has_plain_years(dictionary.values())
+    } else if let Some(days) = array.as_primitive_opt::<Date32Type>() {
+        (days.values().iter()).fold(true, |all, day| all & (first..end).contains(day))
+    } else {
+        let plain = civil::midnight(first)..civil::midnight(end);
+        array.data_type().is_null() || nanos(array).iter().all(|it| plain.contains(it))
     }
 }
 
@@ -61,6 +73,23 @@ impl HiveLines {
             zone: options.zone.clone(),
             skipped,
         })
+    }
+
+    /// Whether the values of a column are sure to read back, without a look at how they are spelt.
+    fn is_harmless(&self, array: &ArrayRef, stored: &Type) -> bool {
+        let is_time = matches!(stored, Type::Date | Type::Timestamp(_));
+        // They are spelt with these, and so can be written if the dialect has no use for them.
+        let marks: &[u8] = if is_time { b"-. :" } else { b"-." };
+        let is_spelling = |byte: u8| byte.is_ascii_alphanumeric() || marks.contains(&byte);
+        let Dialect {
+            separators,
+            nulls,
+            escape,
+        } = &self.dialect;
+        !is_spelling(separators[0])
+            && !escape.is_some_and(is_spelling)
+            && !nulls.iter().any(|null| null.bytes().all(is_spelling))
+            && (stored.is_number() || is_time && has_plain_years(array))
     }
 
     fn print(&self, array: &ArrayRef, ty: &Type) -> Result<(Cells, Vec<Failure>)> {
@@ -91,39 +120,37 @@ impl HiveLines {
                 }
             }
         } else {
-            let is_time = matches!(stored, Type::Date | Type::Timestamp(_));
-            let strings = strings(&array, &stored, &self.zone)?;
-            let mut check = |row, text: &[u8], cell: &[u8]| {
-                if self.dialect.is_null(cell) {
-                    refuse(row, "it would be read back as NULL");
-                } else if is_time && !is_moment(text, &stored) {
-                    refuse(row, "its year is out of range");
-                }
-            };
-            let whole = (strings.null_count() == 0 && self.dialect.escape.is_none())
-                .then(|| Cells::of(&strings));
-            if let Some(whole) = whole.filter(|it| self.breaks_row(it.text()).is_none()) {
-                let texts = (0..strings.len()).map(|row| strings.value(row).as_bytes());
-                texts
-                    .enumerate()
-                    .for_each(|(row, text)| check(row, text, text));
-                cells = whole;
-            } else {
-                let mut broken = Vec::new();
-                for (row, text) in strings.iter().enumerate() {
-                    let Some(text) = text.map(str::as_bytes) else {
-                        cells.push(|out| self.value(&Value::Null, &stored, 1, out));
-                        continue;
+            cells = Cells::of(&array, &stored, &self.zone)?;
+            let nulls = array.logical_nulls();
+            if !self.is_harmless(&array, &stored) {
+                let is_time = matches!(stored, Type::Date | Type::Timestamp(_));
+                let escaped = self.dialect.escape.map(|_| {
+                    let mut escaped = Cells::default();
+                    for text in cells.iter() {
+                        escaped.push(|out| self.escape(text, 1, out));
+                    }
+                    escaped
+                });
+                let written = escaped.as_ref().unwrap_or(&cells);
+                let may_break = self.has_separator(written.text());
+                for (row, (text, cell)) in cells.iter().zip(written.iter()).enumerate() {
+                    let cause = match may_break.then(|| self.breaks_row(cell)).flatten() {
+                        Some(cause) => cause,
+                        None if self.dialect.is_null(cell) => "it would be read back as NULL",
+                        None if is_time && !is_moment(text, &stored) => "its year is out of range",
+                        None => continue,
                     };
-                    let cell = cells.push(|out| self.escape(text, 1, out));
-                    match self.breaks_row(cell) {
-                        Some(cause) => broken.push((row, cause)),
-                        None => check(row, text, cell),
+                    if nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)) {
+                        refuse(row, cause);
                     }
                 }
-                broken
-                    .into_iter()
-                    .for_each(|(row, cause)| refuse(row, cause));
+                cells = escaped.unwrap_or(cells);
+            }
+            if let Some(nulls) = nulls {
+                cells.set(
+                    (!nulls.inner()).set_indices(),
+                    self.dialect.nulls[0].as_bytes(),
+                );
             }
         }
         failures.sort_by_key(|failure| failure.row);
@@ -131,11 +158,12 @@ impl HiveLines {
     }
 
     #[inline]
+    fn has_separator(&self, text: &[u8]) -> bool {
+        memchr::memchr3(self.dialect.separators[0], b'\n', b'\r', text).is_some()
+    }
+
     fn breaks_row(&self, cell: &[u8]) -> Option<&'static str> {
-        let delimiter = self.dialect.separators[0];
-        if !cell.iter().fold(false, |any, &byte| {
-            any | (byte == delimiter) | (byte == b'\n') | (byte == b'\r')
-        }) {
+        if !self.has_separator(cell) {
             None
         } else if cell.contains(&b'\n') || cell.contains(&b'\r') {
             Some("it has a line break")
@@ -203,8 +231,8 @@ impl Lines for HiveLines {
         vec![b'\n'; self.skipped[1]]
     }
 
-    fn punctuation(&self) -> (&[u8], u8, &[u8]) {
-        (b"", self.dialect.separators[0], b"\n")
+    fn punctuation(&self) -> Punctuation {
+        Punctuation::delimited(self.dialect.separators[0])
     }
 
     fn cells(&self, array: &ArrayRef, field: &Field) -> Result<Cells> {

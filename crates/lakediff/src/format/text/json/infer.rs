@@ -2,8 +2,9 @@
 
 use super::columns::Columns;
 use super::keys::{Keys, repeated};
-use super::parse::NOT_FINITE;
+use super::lexer::NOT_FINITE;
 use super::shape::{Shape, base64_bytes, number_text};
+use super::shred::{Part, Shred};
 use super::tape::{Json, Kind, Token};
 use crate::format::text::scan::Fault;
 use crate::format::{JsonHints, Step};
@@ -48,9 +49,13 @@ impl Object {
         hints: &JsonHints,
     ) -> Result<(), Fault> {
         let tape = rows.tape();
+        let json = Json { text, tape };
         for (expected, (name, column)) in rows.keys.names.iter().zip(&rows.columns).enumerate() {
             let at = self.position(name.as_bytes(), expected, hints);
-            self.values[at].add_all(Json { text, tape }, column.values())?;
+            let (tokens, strays) = column.values();
+            self.values[at].add_many(json, tokens)?;
+            self.values[at].add_all(json, strays)?;
+            self.values[at].add_inside(json, &column.shred)?;
         }
         Ok(())
     }
@@ -130,27 +135,65 @@ impl Seen {
     fn add_all<'a>(
         &mut self,
         json: Json,
-        mut values: impl Iterator<Item = &'a Token>,
+        values: impl IntoIterator<Item = &'a Token>,
     ) -> Result<(), Fault> {
-        values.try_for_each(|value| self.add(json, value))
+        (values.into_iter()).try_for_each(|value| self.add(json, value))
+    }
+
+    /// Like [`add_all`](Self::add_all), with one branch for several values that say nothing new.
+    fn add_many(&mut self, json: Json, values: &[Token]) -> Result<(), Fault> {
+        let (chunks, rest) = values.as_chunks::<8>();
+        for chunk in chunks {
+            let known = chunk
+                .iter()
+                .map(|value| self.known[usize::from(value.form)]);
+            if !known.fold(true, |all, is_known| all & is_known) {
+                self.add_all(json, chunk)?;
+            }
+        }
+        self.add_all(json, rest)
+    }
+
+    /// Takes in what was inside the values that this place took apart.
+    fn add_inside(&mut self, json: Json, shred: &Shred) -> Result<(), Fault> {
+        let add = |seen: &mut Self, part: &Part| {
+            seen.add_many(json, &part.tokens)?;
+            seen.add_inside(json, &part.shred)
+        };
+        match shred {
+            Shred::Nothing => Ok(()),
+            Shred::Arrays(arrays) => add(Self::inner(&mut self.items, &self.hints), &arrays.items),
+            Shred::Objects(objects) => {
+                let object = self.object.get_or_insert_default();
+                for (expected, name) in objects.keys.names.iter().enumerate() {
+                    let at = object.position(name.as_bytes(), expected, &self.hints);
+                    add(&mut object.values[at], &objects.members[expected].values)?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// What has been seen of the items or the map values in a place with these hints.
+    fn inner<'a>(seen: &'a mut Option<Box<Self>>, hints: &JsonHints) -> &'a mut Self {
+        seen.get_or_insert_with(|| Box::new(Self::new(hints.below(&Step::Items))))
     }
 
     #[inline(always)]
     fn add(&mut self, json: Json, value: &Token) -> Result<(), Fault> {
-        match self.known[usize::from(value.form as u8)] {
+        match self.known[usize::from(value.form)] {
             true => Ok(()),
             false => self.examine(json, value),
         }
     }
 
     fn examine(&mut self, json: Json, value: &Token) -> Result<(), Fault> {
-        let inner = || Box::new(Self::new(self.hints.below(&Step::Items)));
-        match value.kind {
-            Kind::Null => {}
+        match value.kind() {
+            Kind::Null | Kind::Shredded => {}
             Kind::Boolean => self.booleans = true,
             Kind::Number => {
                 add_number(self.numbers.get_or_insert_default(), &json.content(value));
-                if value.form == Kind::Number as u16 {
+                if value.form == Kind::Number as u8 {
                     return Ok(());
                 }
             }
@@ -160,12 +203,12 @@ impl Seen {
             }
             Kind::String | Kind::Escaped => self.strings = true,
             Kind::Array => {
-                let items = self.items.get_or_insert_with(inner);
-                return items.add_all(json, json.items(value).iter());
+                let items = Self::inner(&mut self.items, &self.hints);
+                return items.add_all(json, json.items(value));
             }
             Kind::Object if self.hints.maps.contains(&[][..]) => {
                 let (values, entries) = (
-                    self.map_values.get_or_insert_with(inner),
+                    Self::inner(&mut self.map_values, &self.hints),
                     json.members(value),
                 );
                 check_distinct(json, entries)?;
@@ -180,7 +223,7 @@ impl Seen {
                 return object.add(json, value, &self.hints);
             }
         }
-        self.known[usize::from(value.form as u8)] = true;
+        self.known[usize::from(value.form)] = true;
         Ok(())
     }
 

@@ -8,9 +8,13 @@ mod columns;
 mod infer;
 mod keys;
 mod lead;
+mod lexer;
+mod lines;
 mod numbers;
 mod parse;
+mod plain;
 mod shape;
+mod shred;
 mod tape;
 #[cfg(test)]
 mod tests;
@@ -24,15 +28,18 @@ use arrow_array::ArrayRef;
 use rayon::prelude::*;
 pub use write::JsonLines;
 
-use self::columns::{Columns, too_wide};
+use self::columns::{Columns, WRONG_GUESS, too_wide};
 use self::infer::Object;
 use self::keys::Keys;
+use self::lexer::Lexer;
 use self::shape::{Shape, number_text};
 use super::reader::Grammar;
 use super::scan::{Body, Fault, Piece, Rows, Scan};
 use super::source::View;
 use crate::format::{JsonHints, JsonTypes, Place, ReadOptions};
+use crate::lanes::{Padded, with_lanes};
 use crate::limits::MAX_COLUMNS;
+use crate::runtime::lock;
 use crate::value::{Field, Flaw, Schema, Type, find_name};
 use crate::{Context, Error, Result};
 
@@ -142,11 +149,15 @@ impl Grammar for Jsonl {
         &self.body
     }
 
-    fn cut(&self, text: &[u8], stop: usize, rows: &mut Rows<Cells>) -> Result<usize, Fault> {
+    fn cut(&self, padded: Padded, stop: usize, rows: &mut Rows<Cells>) -> Result<usize, Fault> {
         let Cells { columns, seen } = &mut rows.cells;
-        let used = columns.cut(text, stop, &mut rows.starts)?;
+        let shred = |key: &[u8]| Some(self.shapes[self.keys.find(key, 0)?].shred());
+        let starts = &mut rows.starts;
+        let used =
+            with_lanes!(lanes => columns.cut(Lexer { padded, lanes }, stop, starts, &shred))?;
+        rows.is_ascii = columns.lines.is_ascii;
         if !matches!(self.survey, Survey::Done) {
-            seen.add_rows(text, columns, &self.hints)?;
+            seen.add_rows(padded.text(), columns, &self.hints)?;
         }
         Ok(used)
     }
@@ -155,13 +166,11 @@ impl Grammar for Jsonl {
         let Survey::Reading(seen, finished) = &self.survey else {
             return Ok(());
         };
-        let mut seen = seen.lock().expect("no panic under this lock");
+        let mut seen = lock(seen);
         seen.merge(std::mem::take(&mut cells.seen));
         let (keys, shapes) = self.shapes_of(&seen);
         if keys != self.keys || shapes != self.shapes {
-            return Err(Error::data(
-                "its first rows do not show the types of all the others",
-            ));
+            return Err(Error::data(WRONG_GUESS));
         }
         finished[next - 1].store(true, Relaxed);
         Ok(())
@@ -176,11 +185,11 @@ impl Grammar for Jsonl {
     ) -> Result<ArrayRef> {
         let (name, found) = (&self.keys.names[column], &piece.rows.cells.columns);
         let absent = Default::default();
-        let values = (found.keys.find(name.as_bytes(), column))
-            .map_or(&absent, |at| &found.columns[at])
-            .dense(piece.rows.starts.len());
+        let own =
+            (found.keys.find(name.as_bytes(), column)).map_or(&absent, |at| &found.columns[at]);
+        let values = own.dense(piece.rows.starts.len());
         self.shapes[column]
-            .array(&piece.text, found.tape(), &values)
+            .array(&piece.text, found.tape(), &values, &own.shred)
             .at(format_args!("column {name}"))
     }
 

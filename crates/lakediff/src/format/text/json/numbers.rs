@@ -7,12 +7,13 @@ use arrow_buffer::NullBuffer;
 use arrow_schema::DataType;
 
 use super::tape::Token;
-use crate::value::Type;
-use crate::value::parse::{self, Style, Tiny};
+use crate::lanes::Padded;
+use crate::value::parse::{self, Scaler, Style};
+use crate::value::{Type, quickly};
 
 /// `values` as a `bigint` or a short decimal, if each is NULL or a plain number that fits.
 pub fn exact(
-    text: &[u8],
+    text: Padded,
     values: &[Token],
     ty: &Type,
     nulls: impl FnOnce() -> Option<NullBuffer>,
@@ -25,20 +26,29 @@ pub fn exact(
         } => (precision, scale),
         _ => return None,
     };
-    let (mut units, mut has_null) = (vec![0; values.len()], false);
-    let tiny = Tiny::new(Style::Plain, precision, scale);
-    for (units, value) in units.iter_mut().zip(values) {
-        let place = value.place();
-        // A piece has room for a wide load after its text.
-        let word = u64::from_le_bytes(*text.get(place.start..)?.first_chunk()?);
-        let (whole, places) = value.digits();
-        match tiny.known_units(word, whole, places) {
-            Some(found) => *units = found,
-            None if value.is_null() => has_null = true,
-            None => *units = longer(&text[place], precision, scale)?,
+    let (mut units, scaler) = (vec![0; values.len()], &Scaler::new(precision, scale));
+    // A loop that waits for the text does little else, so that it can wait for many numbers at once.
+    let digits = |value: &Token| {
+        let bytes = text.block(value.place().end.saturating_sub(9));
+        parse::known_digits(&bytes.as_chunks().0[0], value.form)
+    };
+    let mut digits = Vec::from_iter(values.iter().map(digits));
+    parse::join_all(&mut digits);
+    let digits = &digits[..values.len()];
+    let missed = quickly(&mut units, move |row| {
+        let value = &values[row];
+        // The first number of a piece may have fewer than nine bytes before its end.
+        (value.place().end >= 9).then_some(())?;
+        Some(value.signed(scaler.scaled(digits[row], value.form)?))
+    });
+    for &row in &missed {
+        let (units, value) = (&mut units[row], values[row]);
+        if !value.is_null() {
+            let text = &text.text()[value.place()];
+            *units = parse::decimal(text, precision, scale, Style::Plain).ok()? as i64;
         }
     }
-    let nulls = has_null.then(nulls).flatten();
+    let nulls = (!missed.is_empty()).then(nulls).flatten();
     Some(match ty {
         Type::BigInt => Arc::new(Int64Array::new(units.into(), nulls)),
         _ => Arc::new(
@@ -46,9 +56,4 @@ pub fn exact(
                 .with_data_type(DataType::Decimal64(precision, scale as i8)),
         ),
     })
-}
-
-#[inline(never)]
-fn longer(text: &[u8], precision: u8, scale: u8) -> Option<i64> {
-    Some(parse::decimal(text, precision, scale, Style::Plain).ok()? as i64)
 }

@@ -4,21 +4,26 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BinaryArray, NullArray};
-use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer, OffsetBuffer};
+use arrow_buffer::{BooleanBuffer, Buffer, OffsetBuffer};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::keys::Keys;
+use super::lexer::NOT_FINITE;
 use super::numbers;
-use super::parse::NOT_FINITE;
+use super::shred::{Shred, joined};
 use super::tape::{Json, Kind, Tape, Token};
 use crate::format::text::views::Views;
 use crate::format::{Place, Step};
+use crate::lanes::Padded;
 use crate::value::{Field, Spelling, Type, Zone, convert, list_of, map_of, struct_of};
 use crate::{Error, Result};
 
 /// The one key of an object that stands for bytes. Nothing tells a bare Base64 string from text.
 pub const BASE64_KEY: &str = "$base64";
+
+/// Objects with more keys are not taken apart as they are read, since each has room for all of them.
+const MOST_SHREDDED: usize = 64;
 
 /// What all the values of a column have in common.
 #[derive(PartialEq)]
@@ -51,7 +56,7 @@ pub fn base64_bytes(json: Json, object: &Token) -> Option<Vec<u8>> {
     let [[key, value]] = json.members(object) else {
         return None;
     };
-    (*json.content(key) == *BASE64_KEY.as_bytes() && value.kind == Kind::String)
+    (*json.content(key) == *BASE64_KEY.as_bytes() && value.is(Kind::String))
         .then(|| BASE64_STANDARD.decode(json.content(value)).ok())?
 }
 
@@ -97,16 +102,40 @@ impl Shape {
         below.into_iter().map(whole).collect()
     }
 
-    /// Makes an array of `values`, which point into `text` and `tape`.
-    pub fn array(&self, text: &Buffer, tape: &Tape, values: &[Token]) -> Result<ArrayRef> {
+    /// How values of this shape are taken apart as they are read.
+    pub fn shred(&self) -> Shred {
+        match self {
+            Self::Array(item) => Shred::arrays(item.shred()),
+            // Only the tape shows whether an object with that key stands for bytes.
+            Self::Object(keys, shapes)
+                if shapes.len() <= MOST_SHREDDED
+                    && keys.find(BASE64_KEY.as_bytes(), 0).is_none() =>
+            {
+                Shred::objects(keys, shapes.iter().map(Self::shred))
+            }
+            _ => Shred::Nothing,
+        }
+    }
+
+    /// Makes an array of `values`, which point into `text`, `tape` and the [`shred`](Self::shred) of
+    /// their place.
+    pub fn array(
+        &self,
+        text: &Buffer,
+        tape: &Tape,
+        values: &[Token],
+        shred: &Shred,
+    ) -> Result<ArrayRef> {
         let json = Json::new(text, tape);
         let nulls = || {
-            let valid = BooleanBuffer::collect_bool(values.len(), |row| !values[row].is_null());
-            Some(NullBuffer::new(valid))
+            let valid = || BooleanBuffer::collect_bool(values.len(), |row| !values[row].is_null());
+            values.iter().any(Token::is_null).then(|| valid().into())
         };
         match self {
             Self::Null => Ok(Arc::new(NullArray::new(values.len()))),
-            Self::Parsed(ty) if let Some(array) = numbers::exact(text, values, ty, nulls) => {
+            Self::Parsed(ty)
+                if let Some(array) = numbers::exact(Padded::new(text), values, ty, nulls) =>
+            {
                 Ok(array)
             }
             Self::Parsed(ty) => {
@@ -116,23 +145,29 @@ impl Shape {
             Self::Binary => binaries(json, values),
             Self::Mixed { quotes } => Ok(mixed(text, json, values, *quotes)),
             Self::Array(item) => {
-                let arrays = values.iter().map(|array| json.items(array));
-                let offsets = OffsetBuffer::from_lengths(arrays.clone().map(<[_]>::len));
-                let mut items = Vec::with_capacity(offsets[values.len()] as usize);
-                arrays.flatten().for_each(|&token| items.push(token));
-                list_of(offsets, item.array(text, tape, &items)?, nulls())
+                let ((offsets, items), inner) = match shred {
+                    Shred::Arrays(arrays) => (arrays.items(values), &arrays.items.shred),
+                    _ => (joined(values.iter().map(|array| json.items(array))), shred),
+                };
+                list_of(offsets, item.array(text, tape, &items, inner)?, nulls())
             }
             Self::Map(value) => {
                 let maps = values.iter().map(|map| json.members(map));
                 let offsets = OffsetBuffer::from_lengths(maps.clone().map(<[_]>::len));
                 let (keys, items): (Vec<_>, Vec<_>) =
                     maps.flatten().map(|&[key, item]| (key, item)).unzip();
-                let items = value.array(text, tape, &items)?;
+                let items = value.array(text, tape, &items, shred)?;
                 map_of(offsets, contents(text, json, &keys), items, nulls())
             }
             Self::Object(keys, shapes) => {
-                let children = (shapes.iter().zip(members(json, values, keys)))
-                    .map(|(shape, values)| shape.array(text, tape, &values))
+                let members: Vec<_> = match shred {
+                    Shred::Objects(objects) => objects.members(values).collect(),
+                    _ => members(json, values, keys)
+                        .map(|it| (it.into(), shred))
+                        .collect(),
+                };
+                let children = (shapes.iter().zip(members))
+                    .map(|(shape, (values, inner))| shape.array(text, tape, &values, inner))
                     .collect::<Result<_>>()?;
                 struct_of(&fields(keys, shapes), children, nulls(), values.len())
             }
@@ -141,7 +176,7 @@ impl Shape {
 }
 
 /// For each of `keys`, its value in each of `objects`.
-fn members(json: Json, objects: &[Token], keys: &Keys) -> Vec<Vec<Token>> {
+fn members(json: Json, objects: &[Token], keys: &Keys) -> impl Iterator<Item = Vec<Token>> {
     let mut columns = vec![vec![Token::MISSING; objects.len()]; keys.names.len()];
     for (row, object) in objects.iter().enumerate() {
         let mut expected = 0;
@@ -151,20 +186,15 @@ fn members(json: Json, objects: &[Token], keys: &Keys) -> Vec<Vec<Token>> {
             }
         }
     }
-    columns
+    columns.into_iter()
 }
 
 /// The content of each value, as strings.
 fn contents(text: &Buffer, json: Json, values: &[Token]) -> ArrayRef {
-    let mut has_escapes = false;
-    let noted = values
-        .iter()
-        .inspect(|value| has_escapes |= value.kind == Kind::Escaped);
-    let mut views = Views::new(text, noted.map(Token::place));
-    if has_escapes || views.has_nulls() {
+    let mut views = Views::new(text, values.iter().map(Token::place));
+    if views.has_nulls() || json.tape.has_escapes {
         for (row, value) in values.iter().enumerate() {
-            if value.kind == Kind::Escaped || value.kind == Kind::String && value.place().is_empty()
-            {
+            if value.is(Kind::Escaped) || value.is(Kind::String) && value.place().is_empty() {
                 views.set(row, &json.content(value));
             }
         }
@@ -174,7 +204,7 @@ fn contents(text: &Buffer, json: Json, values: &[Token]) -> ArrayRef {
 
 fn binaries(json: Json, values: &[Token]) -> Result<ArrayRef> {
     let bytes = |value: &Token| {
-        let bytes = match value.kind {
+        let bytes = match value.kind() {
             Kind::Null => return Ok(None),
             Kind::Object => base64_bytes(json, value),
             _ => BASE64_STANDARD.decode(json.content(value)).ok(),
@@ -192,7 +222,7 @@ fn mixed(text: &Buffer, json: Json, values: &[Token], quotes: bool) -> ArrayRef 
     let mut written = Vec::new();
     for (row, value) in values.iter().enumerate() {
         let content = json.content(value);
-        match value.kind {
+        match value.kind() {
             Kind::Null | Kind::Boolean | Kind::Number => {}
             Kind::String | Kind::Escaped if !(quotes && could_be_json(&content)) => {
                 views.set(row, &content)

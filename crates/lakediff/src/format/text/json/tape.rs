@@ -6,7 +6,6 @@ use std::ops::Range;
 use arrow_buffer::Buffer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u16)]
 pub enum Kind {
     Null,
     Boolean,
@@ -17,6 +16,8 @@ pub enum Kind {
     Array,
     /// Its children are keys and values in turn.
     Object,
+    /// An array or an object that its place has [taken apart](super::shred).
+    Shredded,
 }
 
 /// A value.
@@ -24,11 +25,11 @@ pub enum Kind {
 pub struct Token {
     start: u32,
     end: u32,
-    /// Of an array or an object: its place among the families of the [`Tape`].
-    family: u32,
-    pub kind: Kind,
+    /// Of an array or an object: its number among the families of the [`Tape`], or in its place.
+    /// Of a short number: 1 if it has a minus.
+    detail: u32,
     /// Its kind, or for a short number the digits before and after its point, in four bits each.
-    pub form: u16,
+    pub form: u8,
 }
 
 /// The values inside the arrays and objects of some rows.
@@ -37,6 +38,8 @@ pub struct Tape {
     tokens: Vec<Token>,
     /// Where the children of each array or object lie in `tokens`.
     families: Vec<Range<u32>>,
+    /// Whether any string of the rows, here or elsewhere, has an escape.
+    pub has_escapes: bool,
 }
 
 /// All that it takes to read a token.
@@ -55,22 +58,62 @@ impl Token {
         Self {
             start: place.start as u32,
             end: place.end as u32,
-            family: 0,
-            kind,
-            form: kind as u16,
+            detail: 0,
+            form: kind as u8,
         }
+    }
+
+    /// A number without an exponent, which has at most 15 digits before and after its point.
+    #[inline(always)]
+    pub fn short(place: Range<usize>, is_negative: bool, whole: usize, places: usize) -> Self {
+        Self {
+            form: (whole << 4 | places) as u8,
+            detail: is_negative.into(),
+            ..Self::new(Kind::Number, place)
+        }
+    }
+
+    /// The array or object that its place took apart after `number` others.
+    #[inline(always)]
+    pub fn shredded(place: Range<usize>, number: usize) -> Self {
+        Self {
+            detail: number as u32,
+            ..Self::new(Kind::Shredded, place)
+        }
+    }
+
+    #[inline(always)]
+    pub fn kind(&self) -> Kind {
+        use Kind::*;
+        let kinds = [
+            Null, Boolean, Number, String, Escaped, Array, Object, Shredded,
+        ];
+        kinds.get(usize::from(self.form)).copied().unwrap_or(Number)
+    }
+
+    /// Whether it is of a kind other than that of numbers, which have many forms.
+    #[inline(always)]
+    pub fn is(&self, kind: Kind) -> bool {
+        self.form == kind as u8
+    }
+
+    /// A short number, given its size.
+    #[inline(always)]
+    pub fn signed(&self, size: i64) -> i64 {
+        let sign = i64::from(self.detail);
+        (size - sign) ^ -sign
+    }
+
+    /// The number that it got in its place, if it was taken apart.
+    #[inline(always)]
+    pub fn number_in_place(&self) -> Option<usize> {
+        (self.is(Kind::Shredded)).then_some(self.detail as usize)
     }
 
     /// Where it is written, without the quotes of a string. That of NULL is empty.
     #[inline(always)]
     pub fn place(&self) -> Range<usize> {
         self.start as usize..self.end as usize
-    }
-
-    /// The digits of a short number before and after its point. Anything else has none before.
-    #[inline(always)]
-    pub fn digits(&self) -> (usize, usize) {
-        (usize::from(self.form >> 4), usize::from(self.form & 15))
     }
 
     #[inline(always)]
@@ -80,7 +123,7 @@ impl Token {
 
     #[inline(always)]
     pub fn is_null(&self) -> bool {
-        self.kind == Kind::Null
+        self.is(Kind::Null)
     }
 }
 
@@ -88,6 +131,13 @@ impl Tape {
     pub fn clear(&mut self) {
         self.tokens.clear();
         self.families.clear();
+        self.has_escapes = false;
+    }
+
+    /// Has to see each string that is not plain.
+    #[inline]
+    pub fn note(&mut self, token: &Token) {
+        self.has_escapes |= token.is(Kind::Escaped);
     }
 
     /// Makes the token of an array or an object.
@@ -98,7 +148,7 @@ impl Tape {
         children.iter().for_each(|&child| self.tokens.push(child));
         self.families.push(first..self.tokens.len() as u32);
         Token {
-            family,
+            detail: family,
             ..Token::new(kind, place)
         }
     }
@@ -113,9 +163,9 @@ impl<'a> Json<'a> {
     #[inline]
     pub fn content(self, token: &Token) -> Cow<'a, [u8]> {
         let written = &self.text[token.place()];
-        match token.kind {
-            Kind::Escaped => unescape(written).into(),
-            _ => written.into(),
+        match token.is(Kind::Escaped) {
+            true => unescape(written).into(),
+            false => written.into(),
         }
     }
 
@@ -133,16 +183,16 @@ impl<'a> Json<'a> {
 
     #[inline]
     fn children(self, token: &Token, kind: Kind) -> &'a [Token] {
-        if token.kind != kind {
+        if !token.is(kind) {
             return &[];
         }
-        let family = &self.tape.families[token.family as usize];
+        let family = &self.tape.families[token.detail as usize];
         &self.tape.tokens[family.start as usize..family.end as usize]
     }
 
     /// Appends a value without white space, with sorted keys and the fewest escapes.
     pub fn write_canonical(self, token: &Token, out: &mut Vec<u8>) {
-        let (ends, children): (_, Cow<_>) = match token.kind {
+        let (ends, children): (_, Cow<_>) = match token.kind() {
             Kind::Array => (b"[],", self.items(token).into()),
             Kind::Object => {
                 let mut members = self.members(token).to_vec();

@@ -131,3 +131,111 @@ fn decimals_keep_their_digits() {
         assert_eq!(row["v"], format!("{whole}.{fraction:0<4}"));
     }
 }
+
+/// A value of the shape that `kind` picks, as one program would write it, with NULLs and gaps.
+fn nested(random: &mut StdRng, kind: u64, depth: u64, odd: f64) -> Json {
+    let inner = |random: &mut StdRng, step| nested(random, kind / 6 + step, depth + 1, odd);
+    match if depth < 4 { kind % 6 } else { kind % 3 } {
+        _ if random.random_bool(odd) => Json::Null,
+        0 => json!(random.random::<i64>() >> random.random_range(0..64)),
+        1 if random.random_bool(odd) => json!("\"],\n"),
+        1 => json!("é},".repeat(random.random_range(0..20)) + ["", "]"].choose(random).unwrap()),
+        2 => json!(random.random::<bool>()),
+        3 => (0..random.random_range(0..5))
+            .map(|_| inner(random, 0))
+            .collect(),
+        _ => {
+            let keys = ["a", "ab", "a key that is longer than one block is"];
+            let keys = (0..).zip(&keys[..kind as usize % 6 - 2]);
+            let members = keys.filter_map(|(step, key)| {
+                let member = (key.to_string(), inner(random, step));
+                Some(member).filter(|_| !random.random_bool(odd))
+            });
+            Json::Object(members.collect())
+        }
+    }
+}
+
+/// The value without the members that are NULL.
+fn present(value: Json) -> Json {
+    match value {
+        Json::Array(items) => items.into_iter().map(present).collect(),
+        Json::Object(members) => {
+            let members = members
+                .into_iter()
+                .map(|(key, value)| (key, present(value)));
+            Json::Object(members.filter(|(_, value)| !value.is_null()).collect())
+        }
+        other => other,
+    }
+}
+
+#[test]
+fn nested_values_are_taken_apart_as_serde_json_reads_them() {
+    let runtime = Runtime::new(&RuntimeOptions::default()).unwrap();
+    for seed in 0..200 {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let odd = *[0.0, 0.02, 0.3].choose(random).unwrap();
+        let kinds = [(); 2].map(|()| random.random_range(0..9999));
+        let row = |at| {
+            // The first rows have every key, so that no object is only ever empty.
+            let [a, b] = kinds.map(|kind| nested(random, kind, 0, if at < 20 { 0.0 } else { odd }));
+            json!({"a": a, "ab": b})
+        };
+        let rows = Vec::from_iter((0..150).map(row));
+        let mut text = String::from_iter(rows.iter().map(|row| format!("{row}\n")));
+        if seed % 2 == 0 {
+            text = text.replace("\":", "\": ").replace(",\"a", ", \"a");
+            text = text.replace("\",\"", "\", \"").replace("e,", "e, ");
+        }
+        let expected = text.lines().map(|line| serde_json::from_str(line).unwrap());
+        let expected = Vec::from_iter(expected.map(present));
+        let sizes = [999_999, *[2000, 999_999].choose(random).unwrap()];
+        let file = open(&text, false, sizes, &runtime).unwrap();
+        let found = Vec::from_iter(read(&file).unwrap().into_iter().map(present));
+        assert_eq!(found, expected, "seed {seed}");
+        let guessed = open(&text, true, sizes, &runtime).unwrap();
+        assert_eq!(
+            read(&guessed).is_ok(),
+            guessed.schema() == file.schema(),
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn damage_is_found_in_a_line_whose_keys_and_shapes_are_expected() {
+    let runtime = Runtime::new(&RuntimeOptions::default()).unwrap();
+    let compact = r#"{"a":-10.5,"b":"x","c":["y","z"],"d":{"e":0,"f":[1,null],"g":{"e":20}}}"#;
+    for line in [
+        compact.to_owned(),
+        compact.replace(':', ": ").replace(',', ", "),
+    ] {
+        let good = format!("{line}\n").repeat(20);
+        for (at, cut) in (0..line.len()).flat_map(|at| [(at, 0), (at, 1)]) {
+            for put in [
+                "", ",", "\"", "{", "}", "[", "]", "0", ".", "-", "e", "\\", ":", " ", "\n",
+            ] {
+                let damaged = format!("{}{put}{}", &line[..at], &line[at + cut..]);
+                let text = format!("{good}{damaged}\n{line}\n");
+                let [surveyed, guessed] =
+                    [false, true].map(|guess| open(&text, guess, [9999, 300], &runtime));
+                let guessed = guessed.unwrap();
+                assert!(guessed.is_guess());
+                // `serde_json` keeps the last value of a repeated key.
+                let is_json = serde_json::from_str::<Json>(&damaged).is_ok();
+                if !damaged.contains('\n') && damaged.matches("\"e\"").count() < 3 {
+                    assert_eq!(surveyed.is_ok(), is_json, "{damaged}");
+                }
+                let same = surveyed
+                    .ok()
+                    .filter(|file| file.schema() == guessed.schema());
+                assert_eq!(
+                    read(&guessed).ok(),
+                    same.map(|file| read(&file).unwrap()),
+                    "{damaged}"
+                );
+            }
+        }
+    }
+}

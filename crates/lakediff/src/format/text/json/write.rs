@@ -4,7 +4,8 @@ use arrow_array::{Array, ArrayRef};
 
 use super::shape::BASE64_KEY;
 use crate::Result;
-use crate::format::text::writer::{Cells, Lines};
+use crate::format::text::cells::{Cells, Punctuation};
+use crate::format::text::writer::Lines;
 use crate::value::{Clock, Field, Type, Value};
 
 /// Prints rows as JSON objects.
@@ -50,8 +51,12 @@ fn clarify(value: &mut Value, ty: &Type) {
 }
 
 impl Lines for JsonLines {
-    fn punctuation(&self) -> (&[u8], u8, &[u8]) {
-        (b"{", b',', b"}\n")
+    fn punctuation(&self) -> Punctuation {
+        Punctuation {
+            before: b"{",
+            between: b',',
+            after: b"}\n",
+        }
     }
 
     fn cells(&self, array: &ArrayRef, field: &Field) -> Result<Cells> {
