@@ -43,38 +43,42 @@ impl Appender {
         Ok(file)
     }
 
-    fn sync_early(&mut self, file: fs::File) -> io::Result<()> {
-        if self.unsynced >= EARLY_SYNC && self.syncing.as_ref().is_none_or(JoinHandle::is_finished)
-        {
-            self.join()?;
-            self.unsynced = 0;
-            self.syncing = Some(thread::Builder::new().spawn(move || file.sync_data())?);
-        }
+    fn start_sync(&mut self, file: fs::File) -> io::Result<()> {
+        let earlier = self.syncing.take();
+        let sync = move || join(earlier).and_then(|()| file.sync_data());
+        (self.syncing, self.unsynced) = (Some(thread::Builder::new().spawn(sync)?), 0);
         Ok(())
     }
+}
 
-    /// The system reports a failed write to one sync only, so none may go unheard.
-    fn join(&mut self) -> io::Result<()> {
-        let ended = self.syncing.take().map(JoinHandle::join);
-        ended.map_or(Ok(()), |ended| ended.expect("a sync does not panic"))
-    }
+/// The system reports a failed write to one sync only, so none may go unheard.
+fn join(syncing: Option<JoinHandle<io::Result<()>>>) -> io::Result<()> {
+    syncing.map_or(Ok(()), |it| it.join().expect("a sync does not panic"))
 }
 
 impl Sink for Appender {
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        match self.buffer.len() + bytes.len() < WRITE_BUFFER {
-            true => self.buffer.extend_from_slice(bytes),
-            false => {
-                let file = self.append(bytes)?;
-                self.sync_early(file)?;
-            }
+        if self.buffer.len() + bytes.len() < WRITE_BUFFER {
+            self.buffer.extend_from_slice(bytes);
+            return Ok(());
+        }
+        let file = self.append(bytes)?;
+        let is_idle = self.syncing.as_ref().is_none_or(JoinHandle::is_finished);
+        if is_idle && self.unsynced >= EARLY_SYNC {
+            self.start_sync(file)?;
         }
         Ok(())
     }
 
+    fn reveal(&mut self) -> Result<bool> {
+        let file = self.append(&[])?;
+        self.start_sync(file)?;
+        Ok(true)
+    }
+
     fn finish(&mut self) -> Result<()> {
+        join(self.syncing.take())?;
         self.append(&[])?.sync_all()?;
-        self.join()?;
         sync_parent(&self.path)?;
         self.finished = true;
         Ok(())

@@ -58,6 +58,10 @@ pub(super) trait Store: Send + Sync {
 /// A file being written. Dropped before it is finished, it leaves nothing.
 pub(super) trait Sink: Send {
     fn write(&mut self, bytes: &[u8]) -> Result<()>;
+    /// Lets readers see the whole file before it is finished, and says whether it could.
+    fn reveal(&mut self) -> Result<bool> {
+        Ok(false)
+    }
     fn finish(&mut self) -> Result<()>;
 }
 

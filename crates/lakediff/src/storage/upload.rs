@@ -28,17 +28,25 @@ impl Upload {
         self.step(Operation::Finish, |sink| sink.finish())
     }
 
-    fn step(
+    /// Ends the file so that it can be read. Where it is not yet durable, it gives what to finish.
+    pub fn reveal(self) -> Result<Option<Self>> {
+        match self.step(Operation::Write, |sink| sink.reveal())? {
+            true => Ok(Some(self)),
+            false => self.finish().map(|()| None),
+        }
+    }
+
+    fn step<T>(
         &self,
         operation: Operation,
-        work: impl FnOnce(&mut dyn Sink) -> Result<()>,
-    ) -> Result<()> {
+        work: impl FnOnce(&mut dyn Sink) -> Result<T>,
+    ) -> Result<T> {
         let mut slot = self.sink.lock().unwrap_or_else(PoisonError::into_inner);
         let ended = || Error::storage("the write has already ended").at(&self.location);
         let mut sink = slot.take().ok_or_else(ended)?;
-        self.location.call(operation, |_, _| work(sink.as_mut()))?;
+        let done = self.location.call(operation, |_, _| work(sink.as_mut()))?;
         *slot = (operation != Operation::Finish).then_some(sink);
-        Ok(())
+        Ok(done)
     }
 }
 

@@ -30,11 +30,10 @@ impl Lane {
         })
     }
 
-    /// Makes the file durable, and says where it is.
-    pub fn close(self) -> Result<Location> {
+    /// Ends the file's content, and gives its place and what is left to finish.
+    pub fn close(self) -> Result<(Location, Upload)> {
         self.writer.finish().at(&self.staged)?;
-        self.upload.finish()?;
-        Ok(self.staged)
+        Ok((self.staged, self.upload))
     }
 }
 

@@ -22,7 +22,7 @@ use crate::commit::Transaction;
 use crate::diff::{BatchBuckets, Budget};
 use crate::format::Format;
 use crate::runtime::lock;
-use crate::storage::Location;
+use crate::storage::{Location, Upload};
 use crate::value::{Batch, Digest, Value};
 use crate::{Context, Result, Runtime};
 
@@ -256,12 +256,19 @@ impl<'a> Sink<'a> {
     }
 
     fn close(&self, slot: &Slot, number: usize, held: &mut Option<Lane>) -> Result<()> {
-        if let Some(lane) = held.take() {
-            let closed = lane.close();
-            lock(&self.open).retain(|(open, own)| (open.id, *own) != (slot.id, number));
-            lock(&self.staged).push((slot.id, closed?));
-        }
-        Ok(())
+        self.end(slot, number, held)?.map_or(Ok(()), Upload::finish)
+    }
+
+    /// Like [`close`](Self::close), but the caller has to finish the file.
+    fn end(&self, slot: &Slot, number: usize, held: &mut Option<Lane>) -> Result<Option<Upload>> {
+        let Some(lane) = held.take() else {
+            return Ok(None);
+        };
+        let closed = lane.close();
+        lock(&self.open).retain(|(open, own)| (open.id, *own) != (slot.id, number));
+        let (staged, upload) = closed?;
+        lock(&self.staged).push((slot.id, staged));
+        Ok(Some(upload))
     }
 
     /// Writes what is left, reads every file back, and gives the partitions that change.
@@ -289,7 +296,7 @@ impl<'a> Sink<'a> {
                     .filter(is_waiting)
                     .map(|slot| (slot.clone(), 0)),
             );
-            self.runtime.each("writing", lanes.len(), |at| {
+            let unsynced = self.runtime.each("writing", lanes.len(), |at| {
                 let (slot, number) = &lanes[at];
                 let mut lane = lock(&slot.lanes[*number]);
                 if *number == 0 {
@@ -299,9 +306,17 @@ impl<'a> Sink<'a> {
                         self.write(slot, 0, &mut lane, &Batch::new(columns, rows))
                     })?;
                 }
-                self.close(slot, *number, &mut lane)
+                // So many files can go to the disk while they are read back.
+                match self.end(slot, *number, &mut lane)? {
+                    Some(upload) if (at as u64) < MOST_OPEN => upload.reveal(),
+                    upload => upload.map_or(Ok(()), Upload::finish).map(|()| None),
+                }
             })?;
             verify::read_back(&lock(&self.staged), &slots, self.design, self.runtime)?;
+            unsynced
+                .into_iter()
+                .flatten()
+                .try_for_each(Upload::finish)?;
         }
         let slots = std::mem::take(&mut lock(&self.partitions).slots);
         let tallies = slots
