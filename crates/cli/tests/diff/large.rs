@@ -173,11 +173,12 @@ fn a_column_that_seldom_differs_is_counted_in_full() {
     // Every sample has a few changes in `c2`, some with a change in `c1` and some without.
     let change = |id, column| i64::from([false, id % 100 > 0, id % 50 == 0][column as usize]);
     let left = numbers(&Vec::from_iter(0..40_000), 3, |_, _| 0);
-    sandbox.save("left.parquet", &left, 5000);
+    sandbox.save("left.parquet", &left, 2500);
     let right = numbers(&shuffled(0..40_000), 3, change);
-    sandbox.save("right.parquet", &right, 5000);
+    sandbox.save("right.parquet", &right, 2500);
     let diff = |flags: &str| {
-        let arguments = format!("diff left.parquet right.parquet -k=id --json --memory=1M{flags}");
+        let arguments =
+            format!("diff left.parquet right.parquet -k=id --json --memory=200K{flags}");
         let arguments = Vec::from_iter(arguments.split(' '));
         sandbox.run(&arguments).exits(1).json()
     };

@@ -22,9 +22,9 @@ use crate::runtime::{lock, unlocked};
 use crate::value::{Hasher, Side};
 use crate::{Result, Runtime};
 
-/// The samples that are taken. What their suspects do not explain is read whole.
-const SAMPLES: usize = 2;
-/// Suspects are put off while they differ in at most one of so many pairs.
+/// The rounds that read suspects only. What is left after them is read whole.
+const ROUNDS: usize = 2;
+/// Suspects wait for the next round while they differ in at most one of so many pairs.
 const SELDOM: usize = 16;
 /// The most pairs in a sample.
 const SAMPLE: usize = 1000;
@@ -109,22 +109,25 @@ impl Examiner<'_> {
     pub fn examine(&self, pairs: &Pairs) -> Result<Changes> {
         let changes = Mutex::new(Changes::new(self.plan, self.examples, pairs.count()));
         let (mut left_over, mut counted) = (None, BTreeSet::new());
-        let (mut samples, mut put_off) = (0, Vec::new());
-        loop {
+        let mut put_off = Vec::new();
+        for round in 0..=ROUNDS {
             let pairs = left_over.as_ref().unwrap_or(pairs);
             if pairs.count() == 0 {
                 break;
             }
-            let columns;
-            if !put_off.is_empty() {
-                columns = std::mem::take(&mut put_off);
-            } else if samples < SAMPLES && self.hashes_add_up && is_large(self.plan, pairs) {
-                samples += 1;
-                [columns, put_off] =
-                    self.suspects(&sample(self.plan, pairs)?, &counted, &changes)?;
-            } else {
-                columns = self.plan.all();
-            }
+            let takes_sample = round < ROUNDS && self.hashes_add_up && is_large(self.plan, pairs);
+            let columns = match takes_sample {
+                true => {
+                    let sample = sample(self.plan, pairs)?;
+                    let mut suspects = self.suspects(&sample, &counted, &changes)?;
+                    suspects.extend(put_off.drain(..).map(|column| (column, sample.len())));
+                    if round == 0 && is_dense(self.plan, pairs) {
+                        put_off = take_seldom(&mut suspects, sample.len());
+                    }
+                    suspects.into_keys().collect()
+                }
+                false => self.plan.all(),
+            };
             let unexplained = Pairs::new(self.plan, self.budget);
             let round = Round {
                 columns: &columns,
@@ -185,15 +188,14 @@ impl Examiner<'_> {
         Ok(())
     }
 
-    /// The columns that are not identical in a sample, less those `counted` that no swap involves:
-    /// those to read now, and those to put off.
+    /// The columns that are not identical in a sample, less those `counted` that no swap involves.
+    /// Each has the pairs in which it differs, or all of them if it seems to be swapped.
     fn suspects(
         &self,
         sample: &[Changed],
         counted: &BTreeSet<usize>,
         changes: &Mutex<Changes>,
-    ) -> Result<[Vec<usize>; 2]> {
-        // For each, the pairs in which it differs, or all of them if it cannot be put off.
+    ) -> Result<BTreeMap<usize, usize>> {
         let suspects = Mutex::new(BTreeMap::<usize, usize>::new());
         self.read_whole(sample, changes, |aligned| {
             for (at, column) in self.plan.columns.iter().enumerate().skip(self.plan.key) {
@@ -218,22 +220,7 @@ impl Examiner<'_> {
             lock(&suspects).extend(clues.swapped().map(|column| (column, sample.len())));
             Ok(())
         })?;
-        // Another round over rows of text would cost more than it saves.
-        let is_columnar = |side: Side| {
-            let table = &self.plan.tables[side];
-            (0..table.splits().len()).all(|split| table.is_columnar(split))
-        };
-        let mut spare = match Side::BOTH.into_iter().all(is_columnar) {
-            true => sample.len() / SELDOM,
-            false => 0,
-        };
-        let mut columns = [Vec::new(), Vec::new()];
-        for (column, unlike) in unlocked(suspects) {
-            let is_seldom = unlike <= spare;
-            spare -= if is_seldom { unlike } else { 0 };
-            columns[usize::from(is_seldom)].push(column);
-        }
-        Ok(columns)
+        Ok(unlocked(suspects))
     }
 
     /// Counts the differences in a round's columns, and sets aside the pairs that have others too.
@@ -314,7 +301,10 @@ impl Examiner<'_> {
                 .filter_map(|(_, pair)| *pair)
                 .collect()
         };
-        self.read_whole(&Vec::from_iter(missing), changes, |_| Ok(()))
+        // A pair that went round again has two gaps.
+        let mut missing = Vec::from_iter(missing);
+        missing.dedup_by_key(|pair| pair.halves);
+        self.read_whole(&missing, changes, |_| Ok(()))
     }
 }
 
@@ -340,6 +330,25 @@ fn is_large(plan: &Plan, pairs: &Pairs) -> bool {
             plan.worth_reading(side, &counts).len()
                 < counts.iter().filter(|marks| **marks > 0).count()
         })
+}
+
+/// Whether a column fewer for all pairs saves more than another sample costs.
+fn is_dense(plan: &Plan, pairs: &Pairs) -> bool {
+    plan.tables.iter().all(|table| {
+        let splits = table.splits();
+        let rows: Option<u64> = splits.iter().map(|split| split.rows).sum();
+        splits.len() >= SELDOM && rows.is_some_and(|rows| pairs.count() >= rows / 4)
+    })
+}
+
+/// Takes out the suspects that together differ in few pairs of a sample.
+fn take_seldom(suspects: &mut BTreeMap<usize, usize>, sample: usize) -> Vec<usize> {
+    let mut spare = sample / SELDOM;
+    let seldom = suspects.extract_if(.., |_, pairs| {
+        let rest = spare.checked_sub(*pairs);
+        rest.inspect(|rest| spare = *rest).is_some()
+    });
+    seldom.map(|(column, _)| column).collect()
 }
 
 /// Pairs that take one split of each side to read: the most that the fullest right split offers.

@@ -113,6 +113,9 @@ impl Feed<'_> {
             }
             let rows = self.done..self.hashes.len().min(self.done + RUN_ROWS);
             self.done = rows.end;
+            if !run.records.is_empty() {
+                run.make_room(RUN_ROWS + rows.len());
+            }
             self.hashes.record(rows, run);
         }
         Ok(true)

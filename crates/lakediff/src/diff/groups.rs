@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::in_step::Twins;
 use super::record::Record;
 use crate::value::Side;
 
@@ -73,6 +74,19 @@ impl Entry {
                 row: record.row,
             },
         }
+    }
+}
+
+impl Ungrouped {
+    /// Adds twins from a split of each side.
+    #[inline(always)]
+    pub fn add_twins<'a>(
+        &mut self,
+        twins: impl Iterator<Item = &'a Twins> + Clone,
+        [left, right]: [u32; 2],
+    ) {
+        (self.entries).extend(twins.clone().map(|twins| Entry::new(&twins.left, left)));
+        self.twins.extend(twins.map(|twins| twins.right(right)));
     }
 }
 

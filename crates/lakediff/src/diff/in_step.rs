@@ -49,6 +49,13 @@ impl<T> Default for Run<T> {
 }
 
 impl<T> Run<T> {
+    /// Makes room for so many records in all, which saves copying them as the run grows.
+    pub fn make_room(&mut self, records: usize) {
+        let more = records.saturating_sub(self.records.len());
+        self.records.reserve(more);
+        self.partitions.reserve(more);
+    }
+
     pub fn truncate(&mut self, length: usize) {
         self.records.truncate(length);
         self.partitions.truncate(length);
@@ -85,6 +92,7 @@ pub fn take_twins(runs: &mut [Run<Record>; 2], twins: &mut Run<Twins>) {
         kept: 0,
     });
     while let Some((left_skips, right_skips)) = next_in_step(left.ahead(), right.ahead()) {
+        twins.make_room(twins.records.len() + left.ahead().len());
         left.keep(left_skips);
         right.keep(right_skips);
         let partitions = [&left, &right].map(|side| &side.run.partitions[side.passed..]);

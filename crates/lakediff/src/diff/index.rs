@@ -185,11 +185,13 @@ impl Index {
         // Shares go by the lowest bits, and the slots of a table by the highest.
         let part = |record: &Record| (record.identity >> 24) as usize & (count - 1);
         self.records.twins.visit(partition, |step, twins| {
-            let [left, right] = Side::BOTH.map(|side| self.split(step, side));
-            for twins in twins.iter().filter(|twins| is_wanted(&twins.left)) {
-                let part = &mut parts[part(&twins.left)];
-                part.entries.push(Entry::new(&twins.left, left));
-                part.twins.push(twins.right(right));
+            let splits = Side::BOTH.map(|side| self.split(step, side));
+            let wanted = twins.iter().filter(|twins| is_wanted(&twins.left));
+            match parts.as_mut_slice() {
+                [all] => all.add_twins(wanted, splits),
+                parts => {
+                    wanted.for_each(|it| parts[part(&it.left)].add_twins([it].into_iter(), splits))
+                }
             }
         })?;
         for side in Side::BOTH {

@@ -12,10 +12,10 @@ use super::changes::Changes;
 use super::examples::most_marked;
 use super::marks::{Marks, fetch};
 use super::packing::Packer;
-use super::plan::Plan;
+use super::plan::{Column, Plan};
 use super::result::InferredKey;
 use super::spill::Budget;
-use crate::value::{Batch, Digest, Hasher, Side, Type, plain};
+use crate::value::{Batch, Digest, Hasher, Side, Type};
 use crate::{Result, Runtime};
 
 /// The most differing rows of one side that are read.
@@ -25,6 +25,8 @@ const SHARE: u64 = 24;
 /// The columns that are tried as the start of a composite key, and as each one's second column.
 const TRIED: usize = 3;
 const LONGEST_KEY: usize = 4;
+/// The columns that are tried alone, and again those that are tried together. Keys come early.
+const CANDIDATES: usize = 48;
 
 /// For each column, the hash of each row's cell.
 type Hashes = Vec<Vec<u64>>;
@@ -67,8 +69,8 @@ pub fn infer(
     });
     let rows = [left?, right?];
     let hashes = [
-        hash(plan, Side::Left, &rows[0])?,
-        hash(plan, Side::Right, &rows[1])?,
+        hash(&plan.columns, Side::Left, &rows[0])?,
+        hash(&plan.columns, Side::Right, &rows[1])?,
     ];
     let paired = candidates(plan, &ordinary?, &hashes)
         .into_iter()
@@ -215,27 +217,28 @@ fn read_marked(
 
 /// The first rows of a left split, differing or not. A key has to tell them apart.
 fn first_rows(plan: &Plan, split: usize) -> Result<Hashes> {
-    let (table, split) = plan
-        .ordinary
-        .as_ref()
-        .map_or((&plan.tables[0], split), |own| (own, 0));
-    let mut batches = table.read(split, &plan.positions(Side::Left, &plan.all()), None)?;
-    let batch = batches
-        .find(|batch| !matches!(batch, Ok(Batch { rows: 0, .. })))
-        .transpose()?;
-    let columns = batch
-        .iter()
-        .flat_map(|batch| &batch.columns)
-        .zip(&plan.columns);
-    let columns = columns.map(|(array, column)| plain(array, column.form.stored(Side::Left)));
-    hash(plan, Side::Left, &columns.collect::<Result<Vec<_>>>()?)
+    let (table, split, strips) = match &plan.ordinary {
+        Some(own) => (own, 0, Vec::from([0..plan.columns.len()])),
+        None => (&plan.tables[0], split, plan.strips(Side::Left, split, 1)),
+    };
+    let mut hashes = Hashes::new();
+    for strip in strips {
+        let positions = plan.positions(Side::Left, &Vec::from_iter(strip.clone()));
+        let mut batches = table.read(split, &positions, None)?;
+        if let Some(batch) = batches.find(|batch| !matches!(batch, Ok(Batch { rows: 0, .. }))) {
+            hashes.extend(hash(&plan.columns[strip], Side::Left, &batch?.columns)?);
+        }
+    }
+    let rows = hashes.iter().map(Vec::len).min().unwrap_or(0);
+    hashes.iter_mut().for_each(|column| column.truncate(rows));
+    Ok(hashes)
 }
 
-fn hash(plan: &Plan, side: Side, columns: &[ArrayRef]) -> Result<Hashes> {
+fn hash(columns: &[Column], side: Side, arrays: &[ArrayRef]) -> Result<Hashes> {
     let cells = |digests: Vec<Digest<1>>| digests.into_iter().map(|digest| digest.0[0]).collect();
-    columns
+    arrays
         .iter()
-        .zip(&plan.columns)
+        .zip(columns)
         .map(|(array, column)| Hasher::new(side).digests(&column.form, array).map(cells))
         .collect()
 }
@@ -275,8 +278,10 @@ fn candidates(plan: &Plan, ordinary: &Hashes, differing: &[Hashes; 2]) -> Vec<Ve
         .iter()
         .map(|&column| (column, distinct(&[column])))
         .collect();
-    let (unique, partial): (Vec<usize>, Vec<usize>) =
+    let (mut unique, mut partial): (Vec<usize>, Vec<usize>) =
         usable.iter().partition(|column| variety[column] >= enough);
+    unique.truncate(CANDIDATES);
+    partial.truncate(CANDIDATES);
 
     // The best next column tells the most rows apart, and has the fewest values of its own.
     let extended = |key: &[usize]| {

@@ -126,7 +126,7 @@ pub fn order(numbers: impl ExactSizeIterator<Item = u64> + Clone) -> Vec<u32> {
     let widen = |(least, most), number: u64| (number.min(least), number.max(most));
     let (least, most) = numbers.clone().fold((u64::MAX, 0), widen);
     let span = most.saturating_sub(least);
-    if span >= 16 * numbers.len() as u64 {
+    if span >= 4 * numbers.len() as u64 {
         let mut sorted: Vec<(u64, u32)> = numbers.zip(0..).collect();
         sorted.sort_unstable_by_key(|(number, _)| *number);
         return sorted.into_iter().map(|(_, at)| at).collect();
@@ -135,5 +135,6 @@ pub fn order(numbers: impl ExactSizeIterator<Item = u64> + Clone) -> Vec<u32> {
     let mut slots = vec![u32::MAX; span as usize + 1];
     (numbers.zip(0..)).for_each(|(number, at)| slots[(number - least) as usize] = at);
     slots.retain(|&at| at != u32::MAX);
+    slots.shrink_to_fit();
     slots
 }

@@ -1,6 +1,6 @@
 //! Gives every differing row.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::iter::successors;
 use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
@@ -13,7 +13,7 @@ use super::align::{Aligned, align};
 use super::cells::Differences;
 use super::marks::fetch;
 use crate::table::{Table, TableOptions};
-use crate::value::{Batch, Field, Schema, Side, Type, find_name};
+use crate::value::{Batch, Field, Schema, Side, Type};
 use crate::{Error, Result};
 
 /// A kind of differing row.
@@ -58,12 +58,12 @@ impl Comparison {
                     )
                 })
             });
-            let mut fields: Vec<Field> = Vec::new();
+            let (mut fields, mut taken) = (Vec::new(), HashSet::new());
             for mut field in key
                 .chain([Field::new("changed_columns", Type::String)])
                 .chain(halves)
             {
-                while find_name(&fields, &field.name).is_some() {
+                while !taken.insert(field.name.to_lowercase()) {
                     field.name.push('_');
                 }
                 fields.push(field);

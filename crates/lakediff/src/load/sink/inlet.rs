@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use arrow_array::ArrayRef;
 use foldhash::fast::FixedState;
 use rayon::prelude::*;
 
+use super::gather::Gather;
 use super::partitions::Slot;
 use super::{Arrival, Sink, lock};
 use crate::Result;
@@ -21,6 +23,7 @@ pub(in crate::load) struct Inlet<'a> {
     sink: &'a Sink<'a>,
     /// Whether other threads are idle, and can each write a partition's rows.
     has_help: bool,
+    gather: Gather,
     data_hasher: RowHasher,
     partition_hasher: RowHasher,
     /// The place in `pieces` of each partition that it has met, by the digest of its values.
@@ -43,6 +46,7 @@ impl<'a> Inlet<'a> {
         Self {
             sink,
             has_help: false,
+            gather: Gather::default(),
             data_hasher: RowHasher::new(sink.design.schema.data_fields()),
             partition_hasher: RowHasher::new(sink.design.schema.partition_fields()),
             known: HashMap::default(),
@@ -60,9 +64,25 @@ impl<'a> Inlet<'a> {
 
     /// Takes rows that have the table's columns, and perhaps others after them.
     pub fn write(&mut self, batch: &Batch, arrival: Arrival) -> Result<()> {
+        let columns = &batch.columns[..self.sink.design.schema.fields.len()];
+        let batch = Batch::new(columns.to_vec(), batch.rows);
+        self.sink.received.fetch_add(batch.rows as u64, Relaxed);
+        if !self.gather.fits(&batch, arrival) {
+            self.distribute()?;
+        }
+        match self.gather.add(batch, arrival) {
+            true => Ok(()),
+            false => self.distribute(),
+        }
+    }
+
+    /// Passes the gathered rows on to their partitions.
+    fn distribute(&mut self) -> Result<()> {
+        let Some((batch, arrival)) = self.gather.take()? else {
+            return Ok(());
+        };
         let schema = &self.sink.design.schema;
-        let (data, partition) =
-            batch.columns[..schema.fields.len()].split_at(schema.data_fields().len());
+        let (data, partition) = batch.columns.split_at(schema.data_fields().len());
         let [data, partition] =
             [data, partition].map(|columns| Batch::new(columns.to_vec(), batch.rows));
         let mut filled = self.route(&partition)?;
@@ -118,6 +138,7 @@ impl<'a> Inlet<'a> {
 
     /// Hands over the rows that it still holds.
     pub fn finish(mut self) -> Result<()> {
+        self.distribute()?;
         self.release()
     }
 

@@ -4,6 +4,7 @@
 //! open at once. The rows of other partitions wait in buckets that spill, and are written at the
 //! end, a partition at a time.
 
+mod gather;
 mod inlet;
 mod lane;
 mod partitions;
@@ -61,6 +62,8 @@ pub(super) struct Sink<'a> {
     /// The partitions that have source rows, and those that have any.
     filled: [AtomicUsize; 2],
     expected_bytes: AtomicU64,
+    /// The rows that inlets were given.
+    received: AtomicU64,
     writes: AtomicU64,
     /// The lanes that have a file open.
     open: Mutex<Vec<(Arc<Slot>, usize)>>,
@@ -90,6 +93,7 @@ impl<'a> Sink<'a> {
             partitions: Mutex::default(),
             filled: Default::default(),
             expected_bytes: AtomicU64::new(0),
+            received: AtomicU64::new(0),
             writes: AtomicU64::new(0),
             open: Mutex::default(),
             waiting: BatchBuckets::new(0, &budget),
@@ -319,6 +323,12 @@ impl<'a> Sink<'a> {
                 .try_for_each(Upload::finish)?;
         }
         let slots = std::mem::take(&mut lock(&self.partitions).slots);
+        let counted: u64 = slots.iter().map(|slot| lock(&slot.tally).rows).sum();
+        assert_eq!(
+            counted,
+            self.received.load(Relaxed),
+            "every inlet is finished"
+        );
         let tallies = slots
             .iter()
             .map(|slot| std::mem::take(&mut *lock(&slot.tally)));

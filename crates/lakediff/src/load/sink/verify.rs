@@ -68,7 +68,12 @@ fn sum(
     let (fields, stored) = (design.schema.data_fields(), &reader.schema().fields);
     let places: Vec<_> = fields
         .iter()
-        .map(|field| find_name(stored, &field.name))
+        .enumerate()
+        .map(|(at, field)| match stored.get(at) {
+            // A search for each of very many columns would take long.
+            Some(own) if own.name == field.name => Some(at),
+            _ => find_name(stored, &field.name),
+        })
         .collect();
     let mut hasher = RowHasher::new(fields);
     let (mut rows, mut checksum) = (0, Digest::ZERO);

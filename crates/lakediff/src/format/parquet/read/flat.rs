@@ -24,6 +24,9 @@ use super::{miscounted, plain};
 use crate::value::{self, BATCH_ROWS};
 use crate::{Error, Result};
 
+/// Picked rows leave their dictionary if it has so many entries for each of them.
+const SPARSE: usize = 16;
+
 /// A position in the chunk of a flat column.
 pub struct FlatReader<'a> {
     leaf: &'a Leaf,
@@ -118,7 +121,14 @@ impl<'a> FlatReader<'a> {
                 )?));
             }
         }
-        self.join(pieces)
+        let joined = self.join(pieces)?;
+        match joined.as_any_dictionary_opt() {
+            // Nor should a few rows keep a large dictionary in memory.
+            Some(it) if it.values().len() > SPARSE * it.len() => {
+                Ok(compact(take(it.values(), it.keys(), None)?))
+            }
+            _ => Ok(joined),
+        }
     }
 
     fn open_page_of(&mut self, row: usize) -> Result<()> {

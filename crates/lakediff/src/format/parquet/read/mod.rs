@@ -139,8 +139,8 @@ impl FileReader for Reader {
         rows: Option<&'a [u32]>,
     ) -> Result<Batches<'a>> {
         let group = self.metadata.row_group(split);
-        let count = rows.map_or(group.num_rows() as usize, <[u32]>::len);
-        if count == 0 {
+        let total = rows.map_or(group.num_rows() as usize, <[u32]>::len);
+        if total == 0 {
             return Ok(Box::new(std::iter::empty()));
         }
         let chunks = columns
@@ -150,7 +150,7 @@ impl FileReader for Reader {
         let rows_in = |bytes: u64, size: u64| bytes * group.num_rows() as u64 / size.max(1);
         let batch_rows = rows_in(BATCH_BYTES, total_size(sizes.clone()))
             .min(rows_in(COLUMN_BYTES, total_size(sizes.max().into_iter())).max(LEAST_ROWS));
-        let batch_rows = (batch_rows as usize).clamp(1, BATCH_ROWS.min(count));
+        let batch_rows = (batch_rows as usize).clamp(1, BATCH_ROWS.min(total));
 
         let fetched = fetch::fetch(&self.file, chunks.clone(), self.budget)?;
         let mut pages = chunks.zip(fetched).map(|(chunk, bytes)| {
@@ -172,17 +172,25 @@ impl FileReader for Reader {
             readers.push((name, reader.at(format_args!("column {name}"))?));
         }
 
-        Ok(Box::new((0..count).step_by(batch_rows).map(move |start| {
-            let count = batch_rows.min(count - start);
+        Ok(Box::new((0..total).step_by(batch_rows).map(move |start| {
+            let count = batch_rows.min(total - start);
             let picked = rows.map(|rows| &rows[start..start + count]);
-            let columns = readers
-                .iter_mut()
-                .map(|(name, reader)| reader.read(count, picked).at(format_args!("column {name}")));
+            let read = |(name, reader): &mut (_, ColumnReader)| {
+                reader.read(count, picked).at(format_args!("column {name}"))
+            };
+            let columns = match start + count == total {
+                // A few rows of a wide table then take the pages of one column at a time.
+                true => readers
+                    .drain(..)
+                    .map(|mut it| read(&mut it))
+                    .collect::<Result<_>>(),
+                false => readers.iter_mut().map(read).collect(),
+            };
             Ok(Batch {
                 ids: picked.map_or(RowIds::From(start as u32), |ids| {
                     RowIds::Listed(ids.to_vec())
                 }),
-                ..Batch::new(columns.collect::<Result<_>>()?, count)
+                ..Batch::new(columns?, count)
             })
         })))
     }

@@ -10,6 +10,7 @@ use hashbrown::HashTable;
 
 use super::plain;
 use super::schema::Stored;
+use crate::value::word;
 
 /// A batch is added whole, so a dictionary stops short of what 16-bit keys can number.
 const MOST_ENTRIES: usize = 40_000;
@@ -32,6 +33,8 @@ struct Entries {
     /// Where each entry starts in `plain`, and its key.
     table: HashTable<(u32, u16)>,
     hasher: RandomState,
+    /// For numbers: the last key of a value with each quick hash. A right guess saves the table.
+    guesses: Vec<u16>,
 }
 
 struct Source {
@@ -62,6 +65,7 @@ impl Dictionary {
             .map(|it| it.plain.capacity() + it.keys.len() * 10);
         self.entries.plain.capacity()
             + self.entries.table.allocation_size()
+            + 2 * self.entries.guesses.len()
             + sources.sum::<usize>()
     }
 
@@ -71,13 +75,17 @@ impl Dictionary {
 
     /// Appends to `keys` the key of each value in `plain`.
     pub fn add_plain(&mut self, plain: &[u8], stored: Stored, keys: &mut Vec<u16>) {
-        map_values(
-            plain,
-            stored,
-            keys,
-            #[inline(always)]
-            |value| self.entries.key(value, stored),
-        );
+        match stored.width() {
+            Some(4) => self.entries.add_numbers::<4>(plain, stored, keys),
+            Some(8) => self.entries.add_numbers::<8>(plain, stored, keys),
+            _ => map_values(
+                plain,
+                stored,
+                keys,
+                #[inline(always)]
+                |value| self.entries.key(value, stored),
+            ),
+        }
     }
 
     /// Appends to `keys` the key of each row, hashing only the values that are new to it.
@@ -127,6 +135,22 @@ impl Entries {
     fn key(&mut self, value: &[u8], stored: Stored) -> u16 {
         self.find(value)
             .unwrap_or_else(|| self.insert(value, stored))
+    }
+
+    fn add_numbers<const N: usize>(&mut self, plain: &[u8], stored: Stored, keys: &mut Vec<u16>) {
+        let slots = (2 * self.table.len()).next_power_of_two().max(256);
+        let mut guesses = std::mem::take(&mut self.guesses);
+        guesses.resize(slots, 0);
+        keys.extend(plain.as_chunks::<N>().0.iter().map(|value| {
+            // This spreads consecutive numbers evenly.
+            let spread = word(value).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            let guess = &mut guesses[(spread >> (64 - slots.ilog2())) as usize];
+            if self.plain.as_chunks().0.get(usize::from(*guess)) != Some(value) {
+                *guess = self.key(value, stored);
+            }
+            *guess
+        }));
+        self.guesses = guesses;
     }
 
     #[cold]
