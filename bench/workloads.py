@@ -57,6 +57,7 @@ _DENSE = ("left.parquet", "dense.parquet", KEY)
 # These run only when named, or with --all.
 OTHERS = (
     Workload("wide", "500 columns, 100,000 rows", _shape("wide")),
+    Workload("wide-no-key", "500 columns, no key", _shape("wide", key=())),
     Workload("long", "strings of 2 KB, 200,000 rows", _shape("long")),
     Workload("nulls", "30 columns of 98% NULL, 1 million rows", _shape("nulls")),
     Workload("nested", "arrays and structs, 1 million rows", _shape("nested")),
