@@ -44,7 +44,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def build(interfaces: Sequence[str] = (), has_floor: bool = False) -> Path:
     command = ["cargo", "build", "--release", "--locked", "--bins"]
-    subprocess.run(command + ["--examples"] * (has_floor or "rust" in interfaces), cwd=ROOT, check=True)
+    command += ["--examples"] * (has_floor or "rust" in interfaces)
+    subprocess.run(command, cwd=ROOT, check=True)
     if "python" in interfaces:
         install = ["-m", "pip", "install", "--quiet", "--force-reinstall", "--no-deps", "."]
         subprocess.run([sys.executable, *install], cwd=ROOT, check=True)

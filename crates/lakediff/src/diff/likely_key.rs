@@ -218,7 +218,7 @@ fn read_marked(
 /// The first rows of a left split, differing or not. A key has to tell them apart.
 fn first_rows(plan: &Plan, split: usize) -> Result<Hashes> {
     let (table, split, strips) = match &plan.ordinary {
-        Some(own) => (own, 0, Vec::from([0..plan.columns.len()])),
+        Some(own) => (own, 0, std::iter::once(0..plan.columns.len()).collect()),
         None => (&plan.tables[0], split, plan.strips(Side::Left, split, 1)),
     };
     let mut hashes = Hashes::new();
