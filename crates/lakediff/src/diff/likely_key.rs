@@ -25,7 +25,8 @@ const SHARE: u64 = 24;
 /// The columns that are tried as the start of a composite key, and as each one's second column.
 const TRIED: usize = 3;
 const LONGEST_KEY: usize = 4;
-/// The columns that are tried alone, and again those that are tried together. Keys come early.
+/// The columns that are tried alone, and again those that are tried together.
+/// Where there are more, they are those whose values the differing rows share the most.
 const CANDIDATES: usize = 48;
 
 /// For each column, the hash of each row's cell.
@@ -265,11 +266,13 @@ fn candidates(plan: &Plan, ordinary: &Hashes, differing: &[Hashes; 2]) -> Vec<Ve
     };
     // A key may be repeated now and then, as where a row was loaded twice.
     let enough = distinct(&plan.all()[..ordinary.len()]) * 999 / 1000 + 1;
-    let is_shared = |column: &usize| {
-        let left: HashSet<u64> = differing[0][*column].iter().copied().collect();
-        differing[1][*column].iter().any(|cell| left.contains(cell))
+    let shared = |column: usize| {
+        let left: HashSet<u64> = differing[0][column].iter().copied().collect();
+        let right = differing[1][column].iter();
+        right.filter(|cell| left.contains(cell)).count()
     };
-    let mut usable: Vec<usize> = (0..ordinary.len()).filter(is_shared).collect();
+    let shared: Vec<usize> = (0..ordinary.len()).map(shared).collect();
+    let mut usable: Vec<usize> = (0..ordinary.len()).filter(|&at| shared[at] > 0).collect();
     let is_measure = |ty: &Type| {
         ty.is_float() || ty.is_nested() || matches!(ty, Type::Decimal { scale: 1.., .. })
     };
@@ -280,8 +283,12 @@ fn candidates(plan: &Plan, ordinary: &Hashes, differing: &[Hashes; 2]) -> Vec<Ve
         .collect();
     let (mut unique, mut partial): (Vec<usize>, Vec<usize>) =
         usable.iter().partition(|column| variety[column] >= enough);
-    unique.truncate(CANDIDATES);
-    partial.truncate(CANDIDATES);
+    for columns in [&mut unique, &mut partial] {
+        if columns.len() > CANDIDATES {
+            columns.sort_by_key(|&column| std::cmp::Reverse(shared[column]));
+            columns.truncate(CANDIDATES);
+        }
+    }
 
     // The best next column tells the most rows apart, and has the fewest values of its own.
     let extended = |key: &[usize]| {

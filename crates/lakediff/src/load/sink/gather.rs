@@ -8,9 +8,6 @@ use super::Arrival;
 use crate::Result;
 use crate::value::{BATCH_ROWS, Batch};
 
-/// The most memory that the waiting batches hold. Views count their whole buffer, in each column.
-const MOST_BYTES: usize = 32 << 20;
-
 /// Batches that wait for more like them.
 #[derive(Default)]
 pub(super) struct Gather {
@@ -30,8 +27,9 @@ impl Gather {
         self.arrival == Some(arrival) && self.batches.first().is_some_and(is_alike)
     }
 
-    /// Adds a batch, and says whether to wait for more. Dictionaries would cost more to join.
-    pub fn add(&mut self, batch: Batch, arrival: Arrival) -> bool {
+    /// Adds a batch, and says whether to wait for more, up to `most_bytes`. Dictionaries would cost
+    /// more to join.
+    pub fn add(&mut self, batch: Batch, arrival: Arrival, most_bytes: usize) -> bool {
         let columns = || batch.columns.iter();
         let has_keys = columns().any(|it| matches!(it.data_type(), DataType::Dictionary(..)));
         self.bytes += columns()
@@ -39,7 +37,7 @@ impl Gather {
             .sum::<usize>();
         (self.rows, self.arrival) = (self.rows + batch.rows, Some(arrival));
         self.batches.push(batch);
-        !has_keys && self.rows < BATCH_ROWS * 3 / 4 && self.bytes < MOST_BYTES
+        !has_keys && self.rows < BATCH_ROWS * 3 / 4 && self.bytes < most_bytes
     }
 
     /// The batches that wait, as one.

@@ -16,7 +16,7 @@ use crate::value::{Batch, Digest, RowHasher, Value, plain};
 
 /// A batch that spreads over more partitions than this leaves each too few rows for a write.
 const MOST_PIECES: usize = 32;
-/// The most that is sorted into the waiting buckets at once.
+/// The most that is sorted at once.
 const LARGEST_RUN: u64 = 32 << 20;
 
 pub(in crate::load) struct Inlet<'a> {
@@ -70,7 +70,11 @@ impl<'a> Inlet<'a> {
         if !self.gather.fits(&batch, arrival) {
             self.distribute()?;
         }
-        match self.gather.add(batch, arrival) {
+        let most_bytes = match self.sink.design.schema.partition_columns {
+            0 => 0,
+            _ => self.run_bytes() as usize,
+        };
+        match self.gather.add(batch, arrival, most_bytes) {
             true => Ok(()),
             false => self.distribute(),
         }
@@ -185,11 +189,15 @@ impl<'a> Inlet<'a> {
             .sum::<u64>();
         self.held.push(columns);
         self.held_ids.extend(ids);
-        // Sorting a run copies it twice.
-        match self.held_bytes >= (self.sink.budget.per_thread() / 3).min(LARGEST_RUN) {
+        match self.held_bytes >= self.run_bytes() {
             true => self.release(),
             false => Ok(()),
         }
+    }
+
+    /// The most to hold before rows are sorted, which copies them twice.
+    fn run_bytes(&self) -> u64 {
+        (self.sink.budget.per_thread() / 3).min(LARGEST_RUN)
     }
 
     fn release(&mut self) -> Result<()> {
