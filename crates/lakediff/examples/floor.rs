@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 use clap::Parser;
 use lakediff_orc::{Metadata, Source, StripeReader};
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::reader::{ChunkReader, FileReader, SerializedFileReader};
 use rayon::prelude::*;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -53,7 +53,11 @@ fn count(path: &Path, copy: Option<&File>) -> Result<usize> {
     }
     let file = File::open(path)?;
     match path.extension().and_then(|ending| ending.to_str()) {
-        Some("parquet") => pages(path, copy),
+        // The library makes several system calls for each chunk of a file that is not in memory.
+        Some("parquet") if file.metadata()?.len() < BUFFER as u64 => {
+            pages(|| Ok(Bytes::from(std::fs::read(path)?)), copy)
+        }
+        Some("parquet") => pages(|| File::open(path), copy),
         Some("orc") => rows(&Orc(file)),
         Some("gz") => lines(flate2::read::MultiGzDecoder::new(file)),
         _ => (0..file.metadata()?.len().div_ceil(SPLIT))
@@ -77,11 +81,14 @@ fn lines(text: impl Read) -> Result<usize> {
     Ok(lines)
 }
 
-fn pages(path: &Path, copy: Option<&File>) -> Result<usize> {
-    let open = || SerializedFileReader::try_from(path);
+fn pages<R: ChunkReader + 'static>(
+    file: impl Fn() -> io::Result<R> + Sync,
+    copy: Option<&File>,
+) -> Result<usize> {
+    let open = || SerializedFileReader::new(file()?);
     // A reader's clones of one descriptor share their position, so each thread needs its own.
     let reader = open()?;
-    let in_group = |reader: &SerializedFileReader<File>, group: usize| {
+    let in_group = |reader: &SerializedFileReader<R>, group: usize| {
         let (group, mut pages) = (reader.get_row_group(group)?, 0);
         for column in 0..group.num_columns() {
             for page in group.get_column_page_reader(column)? {

@@ -49,6 +49,34 @@ fn widening_rewrites_every_file_and_adding_a_column_none() {
 }
 
 #[test]
+fn json_widens_only_the_columns_that_its_values_need() {
+    let lake = Lake::new();
+    let load = |row: &str, flags: &str| {
+        lake.sandbox.write("s.jsonl", row);
+        lake.run(&format!("load s.jsonl ./t {flags}")).exits(0);
+    };
+    load(
+        r#"{"i":1,"d":1.5,"s":{"a":1},"m":{"x":1}}"#,
+        "--schema \"i INT, d DECIMAL(5,2), s STRUCT<a:INT>, m MAP<STRING,INT>\"",
+    );
+    let (columns, files) = (lake.columns(), lake.files());
+    load(
+        r#"{"i":2,"d":2.25,"s":{"a":2},"m":{"y":2},"n":2}"#,
+        "--on-drift evolve",
+    );
+    assert_eq!(lake.columns(), format!("{columns},n:bigint"));
+    assert!(files.iter().all(|file| lake.files().contains(file)));
+    load(
+        r#"{"i":3000000000,"s":{"a":3,"b":true},"m":{"z":3000000000}}"#,
+        "--on-drift evolve",
+    );
+    assert_eq!(
+        lake.columns(),
+        "i:bigint,d:decimal(5,2),s:struct<a:int,b:boolean>,m:map<string,bigint>,n:bigint"
+    );
+}
+
+#[test]
 fn struct_fields_go_by_name_and_a_merge_keeps_those_that_are_missing() {
     for format in FORMATS {
         let lake = Lake::new();

@@ -241,3 +241,27 @@ fn a_csv_table_keeps_text_that_a_spreadsheet_would_run() {
         ["'=z", "+49 30", "-x", "=1+1", "@y"]
     );
 }
+
+#[test]
+fn a_csv_table_names_the_row_that_it_cannot_hold() {
+    let sandbox = Sandbox::after(
+        "CREATE TABLE t (a INT, b STRING) USING csv OPTIONS (nullValue 'NA');
+         CREATE TABLE bare (a INT, b STRING) USING csv OPTIONS (quote '');
+         INSERT INTO t VALUES (1, 'NAN'), (2, NULL), (3, 'a,b')",
+    );
+    for (table, value, cause) in [
+        ("t", "NA", "read back as NULL"),
+        ("bare", "", "read back as NULL"),
+        ("bare", "a,b", "has no quote"),
+    ] {
+        sandbox
+            .sql(&format!(
+                "INSERT INTO {table} VALUES (4, 'x'), (5, '{value}')"
+            ))
+            .fails_with(&["row 2", "column `b`", cause]);
+    }
+    assert_eq!(
+        sandbox.rows("SELECT * FROM t"),
+        ["1 NAN", "2 null", "3 a,b"]
+    );
+}

@@ -3,14 +3,16 @@
 //! It reads a small part of a large table. The verdict and the row counts never depend on it.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use arrow_array::{ArrayRef, UInt32Array};
 use arrow_select::take::take_arrays;
+use rayon::prelude::*;
 
 use super::align::Aligned;
 use super::changes::Changes;
 use super::examples::most_marked;
-use super::marks::{Marks, fetch};
+use super::marks::Marks;
 use super::packing::Packer;
 use super::plan::{Column, Plan};
 use super::result::InferredKey;
@@ -39,33 +41,67 @@ pub struct Inferred {
     pub changes: Changes,
 }
 
+/// The differing rows that a key is looked for in: for each side, some splits and ids in each.
+pub struct Search {
+    rows: [Vec<(usize, Vec<u32>)>; 2],
+    /// The rows that only each side has.
+    totals: [u64; 2],
+}
+
+impl Search {
+    /// Chooses the rows, if there is a key to look for.
+    pub fn new(plan: &Plan, only: &[Marks; 2], budget: &Budget) -> Result<Option<Self>> {
+        let counts = only.each_ref().map(Marks::counts);
+        let totals = counts.each_ref().map(|counts| counts.iter().sum::<u64>());
+        if plan.key > 0 || !plan.explains || totals.contains(&0) || plan.columns.len() < 2 {
+            return Ok(None);
+        }
+        let splits = choose_splits(plan, &counts);
+        let [left, right] = Side::BOTH.map(|side| {
+            let fitting = budget.per_thread() / 2 / plan.row_bytes(side, &plan.all());
+            first_marked(
+                &only[side],
+                &splits[side],
+                (fitting as usize).clamp(1000, ROWS),
+            )
+        });
+        let rows = [left?, right?];
+        Ok(Some(Self { rows, totals }))
+    }
+
+    /// The split and the id of each of its rows on one side.
+    pub fn rows(&self, side: Side) -> impl Iterator<Item = (usize, u32)> {
+        let splits = self.rows[side].iter();
+        splits.flat_map(|(split, ids)| ids.iter().map(|id| (*split, *id)))
+    }
+
+    /// The compared columns of its rows on one side.
+    fn read(&self, plan: &Plan, side: Side) -> Result<Vec<ArrayRef>> {
+        let packer = Packer::new(plan, side, &plan.all());
+        let (mut packed, mut rows) = (Vec::new(), 0);
+        for (split, ids) in &self.rows[side] {
+            plan.fetch(side, *split, packer.positions(), ids, |batch| {
+                rows += batch.rows;
+                packed.push(packer.pack(&batch)?);
+                Ok(())
+            })?;
+        }
+        Ok(packer.unpack(&packed, rows)?.columns)
+    }
+}
+
 /// Pairs rows that only one side has, if some columns tell the table's rows apart and match up.
 pub fn infer(
     plan: &Plan,
-    only: &[Marks; 2],
+    search: &Search,
     examples: usize,
-    budget: &Budget,
     runtime: &Runtime,
 ) -> Result<Option<Inferred>> {
-    let counts = only.each_ref().map(Marks::counts);
-    let totals = counts.each_ref().map(|counts| counts.iter().sum::<u64>());
-    if !plan.explains || totals.contains(&0) || plan.columns.len() < 2 {
-        return Ok(None);
-    }
-    let splits = choose_splits(plan, &counts);
-    let read = |side: Side| {
-        read_marked(
-            plan,
-            side,
-            &only[side],
-            &splits[side],
-            budget.per_thread() as usize / 2,
-        )
-    };
+    let read = |side: Side| search.read(plan, side);
     let ((left, right), ordinary) = runtime.install(|| {
         rayon::join(
             || rayon::join(|| read(Side::Left), || read(Side::Right)),
-            || first_rows(plan, splits[0][0]),
+            || first_rows(plan, search.rows[0][0].0, runtime.threads()),
         )
     });
     let rows = [left?, right?];
@@ -137,7 +173,7 @@ pub fn infer(
         pairs: pairs.len() as u64,
         sampled: Side::BOTH
             .into_iter()
-            .any(|side| (rows[side][0].len() as u64) < totals[side]),
+            .any(|side| (rows[side][0].len() as u64) < search.totals[side]),
     };
     Ok(Some(Inferred {
         key,
@@ -184,52 +220,41 @@ fn choose_splits(plan: &Plan, counts: &[Vec<u64>; 2]) -> [Vec<usize>; 2] {
     [left, right]
 }
 
-/// The compared columns of the first marked rows of some splits, as far as `bytes` allow.
-fn read_marked(
-    plan: &Plan,
-    side: Side,
+/// The ids of the first `room` marked rows of some splits.
+fn first_marked(
     marks: &Marks,
     splits: &[usize],
-    bytes: usize,
-) -> Result<Vec<ArrayRef>> {
-    let packer = Packer::new(plan, side, &plan.all());
-    let (mut packed, mut rows) = (Vec::new(), 0);
-    let mut room = ROWS
-        .min(bytes / plan.row_bytes(side, &plan.all()) as usize)
-        .max(1000);
-    for &split in splits {
-        let mut marks = marks.of(split)?;
-        marks.truncate(room);
-        room -= marks.len();
-        fetch(
-            packer.table(),
-            split,
-            packer.positions(),
-            &marks,
-            |batch, _| {
-                rows += batch.rows;
-                packed.push(packer.pack(&batch)?);
-                Ok(())
-            },
-        )?;
-    }
-    Ok(packer.unpack(&packed, rows)?.columns)
+    mut room: usize,
+) -> Result<Vec<(usize, Vec<u32>)>> {
+    let first = |&split: &usize| {
+        let marks = marks.of(split)?;
+        let ids: Vec<u32> = marks.iter().take(room).map(|mark| mark.row).collect();
+        room -= ids.len();
+        Ok((split, ids))
+    };
+    splits.iter().map(first).collect()
 }
 
 /// The first rows of a left split, differing or not. A key has to tell them apart.
-fn first_rows(plan: &Plan, split: usize) -> Result<Hashes> {
+fn first_rows(plan: &Plan, split: usize, threads: usize) -> Result<Hashes> {
     let (table, split, strips) = match &plan.ordinary {
         Some(own) => (own, 0, std::iter::once(0..plan.columns.len()).collect()),
-        None => (&plan.tables[0], split, plan.strips(Side::Left, split, 1)),
+        None => (
+            &plan.tables[0],
+            split,
+            plan.strips(Side::Left, split, threads),
+        ),
     };
-    let mut hashes = Hashes::new();
-    for strip in strips {
+    let first = |strip: Range<usize>| {
         let positions = plan.positions(Side::Left, &Vec::from_iter(strip.clone()));
         let mut batches = table.read(split, &positions, None)?;
-        if let Some(batch) = batches.find(|batch| !matches!(batch, Ok(Batch { rows: 0, .. }))) {
-            hashes.extend(hash(&plan.columns[strip], Side::Left, &batch?.columns)?);
+        match batches.find(|batch| !matches!(batch, Ok(Batch { rows: 0, .. }))) {
+            Some(batch) => hash(&plan.columns[strip], Side::Left, &batch?.columns),
+            None => Ok(Hashes::new()),
         }
-    }
+    };
+    let by_strip: Result<Vec<_>> = strips.into_par_iter().map(first).collect();
+    let mut hashes: Hashes = by_strip?.into_iter().flatten().collect();
     let rows = hashes.iter().map(Vec::len).min().unwrap_or(0);
     hashes.iter_mut().for_each(|column| column.truncate(rows));
     Ok(hashes)

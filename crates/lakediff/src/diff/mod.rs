@@ -53,7 +53,7 @@ use self::changes::{Changes, Examiner};
 use self::groups::Row;
 use self::index::Index;
 use self::leftovers::Leftovers;
-use self::pairs::Position;
+use self::likely_key::Search;
 use self::preview::Preview;
 use self::scan::Counts;
 use crate::schema::Matching;
@@ -119,9 +119,11 @@ fn examine(
     check_selection(&plan, counts, options)?;
     let examples = options.example_count();
     let leftovers = Leftovers::find(&plan, index, examples, &budget, runtime)?;
+    let search = Search::new(&plan, &leftovers.only, &budget)?;
     let candidates = hold_examples(
         &mut plan,
         &leftovers,
+        search.as_ref(),
         hashes_add_up,
         examples,
         &budget,
@@ -137,12 +139,10 @@ fn examine(
     };
     let only =
         |side: Side| examples::only_rows(&plan, side, candidates[side].clone(), examples, runtime);
-    let explain = || match plan.key {
-        0 => Ok((
-            examiner.examine(&leftovers.changed)?,
-            likely_key::infer(&plan, &leftovers.only, examples, &budget, runtime)?,
-        )),
-        _ => Ok::<_, Error>((examiner.examine(&leftovers.changed)?, None)),
+    let explain = || {
+        let infer = |search| likely_key::infer(&plan, search, examples, runtime);
+        let inferred = search.as_ref().map(infer).transpose()?.flatten();
+        Ok::<_, Error>((examiner.examine(&leftovers.changed)?, inferred))
     };
     let (explained, (left_only, right_only)) = runtime.install(|| {
         rayon::join(explain, || {
@@ -207,27 +207,29 @@ fn examine(
 fn hold_examples(
     plan: &mut Plan,
     leftovers: &Leftovers,
+    search: Option<&Search>,
     hashes_add_up: bool,
     examples: usize,
     budget: &Budget,
     runtime: &Runtime,
 ) -> Result<[Vec<Row>; 2]> {
     let pairs = changes::first_look(plan, &leftovers.changed, hashes_add_up)?;
-    let halves = |side: Side| pairs.iter().map(move |pair| pair.halves[side]);
+    let looked_at = |side: Side| {
+        let halves = pairs.iter().map(move |pair| pair.halves[side]);
+        let searched = search.into_iter().flat_map(move |search| search.rows(side));
+        halves.map(|at| (at.split(), at.row())).chain(searched)
+    };
     let [left, right] = Side::BOTH.map(|side| {
-        let splits = halves(side).map(Position::split).collect();
+        let splits = looked_at(side).map(|(split, _)| split).collect();
         examples::candidates(plan, side, &leftovers.only[side], examples, &splits)
     });
     let candidates = [left?, right?];
     let wanted = Side::BOTH.into_iter().flat_map(|side| {
         let only = candidates[side].iter();
-        let all = halves(side).chain(only.map(|row| Position::new(row.split, row.row)));
-        all.map(move |at| (side, at.split(), at.row()))
+        let all = looked_at(side).chain(only.map(|row| (row.split as usize, row.row)));
+        all.map(move |(split, row)| (side, split, row))
     });
-    // Without a key there are no pairs, and the examples are read beside the search for one.
-    if plan.key > 0 {
-        plan.preview = Arc::new(Preview::read(plan, wanted, budget, runtime)?);
-    }
+    plan.preview = Arc::new(Preview::read(plan, wanted, budget, runtime)?);
     Ok(candidates)
 }
 

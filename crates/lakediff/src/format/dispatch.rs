@@ -95,6 +95,7 @@ pub fn create(
 /// The values of a column that the format would not give back exactly, in row order.
 pub fn unwritable(array: &ArrayRef, ty: &Type, options: &WriteOptions) -> Result<Vec<Failure>> {
     match options.format {
+        Format::Csv => text::unwritable_in_csv(array, ty, options),
         Format::Hive => text::unwritable_in_hive(array, ty, options),
         Format::Orc => orc::unwritable(array, ty, options),
         Format::Parquet => parquet::unwritable(array, ty, options),

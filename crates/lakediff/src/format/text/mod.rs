@@ -22,6 +22,7 @@ mod writer;
 
 use std::io::Write;
 
+pub use csv::unwritable as unwritable_in_csv;
 pub use hive::unwritable as unwritable_in_hive;
 
 use self::scan::Body;

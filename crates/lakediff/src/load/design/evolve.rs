@@ -64,8 +64,9 @@ pub(super) fn describe(
         _ => None,
     };
     let growth = Growth {
-        added: drift.iter().filter_map(path).collect(),
+        added: &drift.iter().filter_map(path).collect::<Vec<_>>(),
         format: old.format,
+        widens: true,
     };
     let offered = &source.schema().fields;
     let is_new = |at: &usize| {
@@ -73,7 +74,6 @@ pub(super) fn describe(
     };
     let added: Vec<_> = (0..offered.len()).filter(is_new).collect();
 
-    // Text says nothing of the range of its values, so it widens a column only where one needs it.
     let data_columns = new.schema.data_fields().len();
     let is_audit = |pair: &Pair| {
         given
@@ -84,34 +84,17 @@ pub(super) fn describe(
     let stored = pairs
         .iter()
         .filter(|pair| pair.left < data_columns && !is_audit(pair));
-    let is_text = |pair: &&Pair| match &offered[pair.right].ty {
-        Type::Map(..) => source.has_json_types() && growth.added.is_empty(),
-        ty => ty.is_string(),
-    };
-    let (texts, mut growing): (Vec<_>, Vec<_>) = stored.partition(is_text);
-    let is_bounded = |pair: &&Pair| {
-        !matches!(
-            new.schema.fields[pair.left].ty,
-            Type::String | Type::Text(_)
-        )
-    };
-    let texts: Vec<_> = texts.into_iter().filter(is_bounded).collect();
-    let positions: Vec<_> = texts.iter().map(|pair| pair.right).collect();
-    let overflows = survey::any(source, &positions, runtime, |at, array| {
-        let (from, to) = (
-            &offered[texts[at].right].ty,
-            &new.schema.fields[texts[at].left].ty,
+    let (growing, fitting) = growth.sort(source, &new.schema, stored, options, runtime)?;
+    for pair in fitting {
+        let field = &mut new.schema.fields[pair.left];
+        let growth = growth.of_fields_only();
+        field.ty = growth.grown(
+            &field.ty,
+            &offered[pair.right].ty,
+            &pair.fields,
+            &field.name,
         );
-        Ok(!convert(array, from, to, &options.table.zone)?
-            .failures
-            .is_empty())
-    })?;
-    growing.extend(
-        texts
-            .into_iter()
-            .zip(overflows)
-            .filter_map(|(pair, overflows)| overflows.then_some(pair)),
-    );
+    }
 
     let columns: Vec<_> = added
         .iter()
@@ -146,13 +129,66 @@ fn add_columns(table: &mut Description, fields: impl Iterator<Item = Field>) {
     );
 }
 
-struct Growth {
+#[derive(Clone, Copy)]
+struct Growth<'a> {
     /// The paths of the source's columns and fields that the table is to gain.
-    added: Vec<String>,
+    added: &'a [String],
     format: Format,
+    /// Whether types get wider, or structs only gain fields.
+    widens: bool,
 }
 
-impl Growth {
+impl Growth<'_> {
+    fn of_fields_only(self) -> Self {
+        Self {
+            widens: false,
+            ..self
+        }
+    }
+
+    /// Sorts paired columns into those that are to widen, and those that hold the source as they are.
+    ///
+    /// Text and JSON say nothing of the range of their values, so they widen a column only where
+    /// a value needs it.
+    fn sort<'p>(
+        self,
+        source: &Table,
+        table: &Schema,
+        pairs: impl Iterator<Item = &'p Pair>,
+        options: &LoadOptions,
+        runtime: &Runtime,
+    ) -> Result<(Vec<&'p Pair>, Vec<&'p Pair>)> {
+        let is_json = source.has_json_types();
+        let (mut growing, mut fitting, mut doubtful) = (Vec::new(), Vec::new(), Vec::new());
+        for pair in pairs {
+            let Field { name, ty: own } = &table.fields[pair.left];
+            let offered = &source.schema().fields[pair.right].ty;
+            let grown = |growth: Self| growth.grown(own, offered, &pair.fields, name);
+            let may_overflow = match offered.is_string() {
+                true => !matches!(own, Type::String | Type::Text(_)),
+                false => grown(self) != grown(self.of_fields_only()),
+            };
+            match (may_overflow, is_json || offered.is_string()) {
+                (false, _) => fitting.push(pair),
+                (true, false) => growing.push(pair),
+                (true, true) => doubtful.push((pair, aligned(offered, own, &pair.fields), own)),
+            }
+        }
+        let positions: Vec<_> = doubtful.iter().map(|(pair, ..)| pair.right).collect();
+        let overflows = survey::any(source, &positions, runtime, |at, array| {
+            let (_, from, to) = &doubtful[at];
+            let converted = convert(array, from, to, &options.table.zone)?;
+            Ok(!converted.failures.is_empty())
+        })?;
+        for ((pair, ..), overflows) in doubtful.into_iter().zip(overflows) {
+            match overflows {
+                true => growing.push(pair),
+                false => fitting.push(pair),
+            }
+        }
+        Ok((growing, fitting))
+    }
+
     /// A type that holds both, or else the table's own: then each value is judged as it comes.
     fn grown(&self, own: &Type, offered: &Type, pairs: &[Pair], path: &str) -> Type {
         let inner = |own, offered, pairs| Box::new(self.grown(own, offered, pairs, path));
@@ -178,6 +214,7 @@ impl Growth {
                 }
                 Type::Struct(fields)
             }
+            _ if !self.widens => own.clone(),
             (Type::Timestamp(_) | Type::Text(_), _) | (_, Type::Binary) => own.clone(),
             _ => widen(own, offered)
                 .filter(|wide| wide != own)

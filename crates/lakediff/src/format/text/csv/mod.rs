@@ -15,7 +15,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use arrow_array::ArrayRef;
-pub use write::CsvLines;
+pub use write::{CsvLines, unwritable};
 
 use self::header::Header;
 use self::sample::Sample;

@@ -9,7 +9,7 @@ use crate::format::options::character;
 use crate::format::text::bitmask::ABSENT;
 use crate::format::text::cells::{Cells, Punctuation, strings};
 use crate::format::text::writer::Lines;
-use crate::value::{Field, Type, Zone};
+use crate::value::{Failure, Field, Type, Zone};
 
 /// Prints rows as CSV.
 pub struct CsvLines {
@@ -17,6 +17,32 @@ pub struct CsvLines {
     has_header: bool,
     for_spreadsheets: bool,
     zone: Zone,
+}
+
+/// The values that a table with a word for NULL, or with no quote, would not give back.
+pub fn unwritable(array: &ArrayRef, ty: &Type, options: &WriteOptions) -> Result<Vec<Failure>> {
+    let (lines, nulls) = (CsvLines::new(options)?, &options.read.null);
+    if nulls.is_empty() && lines.syntax.quote.is_some() {
+        return Ok(Vec::new());
+    }
+    let (mut failures, mut cell) = (Vec::new(), Vec::new());
+    for (row, text) in strings(array, ty, &lines.zone)?.iter().enumerate() {
+        let Some(text) = text else { continue };
+        cell.clear();
+        lines.spell(text.as_bytes(), &mut cell);
+        let cause = if lines.syntax.is_quoted(&cell) {
+            continue;
+        } else if text.is_empty() || nulls.iter().any(|null| null == text) {
+            "it would be read back as NULL"
+        } else if text.bytes().any(|byte| lines.syntax.ends_cell(byte)) {
+            "it has the delimiter or a line break, and the table has no quote"
+        } else {
+            continue;
+        };
+        let reason = format!("this CSV table cannot hold the value: {cause}");
+        failures.push(Failure { row, reason });
+    }
+    Ok(failures)
 }
 
 impl CsvLines {
