@@ -222,6 +222,24 @@ fn out_keeps_every_type_exactly() {
 }
 
 #[test]
+fn output_holds_nanoseconds_beside_a_far_date() {
+    let sandbox = Sandbox::new();
+    let columns = [
+        ("fine", "Timestamp(ns)", "2024-01-01T00:00:00.000000001"),
+        ("far", "Timestamp(µs)", "9999-12-31T23:59:59"),
+    ];
+    sandbox
+        .save("t.arrow", &table(&columns), 1)
+        .write("empty", "");
+    sandbox
+        .run(&["diff", "t.arrow", "empty", "--out", "out"])
+        .exits(1);
+    sandbox
+        .run(&["diff", "t.arrow", "out/left_only.parquet"])
+        .exits(0);
+}
+
+#[test]
 fn csv_output_cannot_run_as_a_formula() {
     let sandbox = Sandbox::new();
     sandbox

@@ -77,6 +77,17 @@ fn json_widens_only_the_columns_that_its_values_need() {
 }
 
 #[test]
+fn a_column_in_another_case_is_never_added() {
+    let lake = Lake::new();
+    lake.load("id,v 1,1", "").exits(0);
+    lake.sandbox
+        .write("s.jsonl", "{\"id\":2,\"v\":2}\n{\"id\":3,\"V\":3}");
+    lake.run("load s.jsonl ./t --on-drift evolve")
+        .fails_with(&["`V`", "a name of its own"]);
+    assert_eq!(lake.rows(), "1,1");
+}
+
+#[test]
 fn struct_fields_go_by_name_and_a_merge_keeps_those_that_are_missing() {
     for format in FORMATS {
         let lake = Lake::new();

@@ -124,6 +124,22 @@ fn only_a_new_table_makes_room_for_nanoseconds() {
 }
 
 #[test]
+fn a_value_that_does_not_fit_its_declared_type_is_a_reject() {
+    let lake = Lake::new();
+    let (rows, schema) = ("id,v 1,1 2,x 3,3", "--schema \"id INT, v INT\"");
+    lake.load("id,v 0,0", "").exits(0);
+    lake.refuses(rows, schema, &["row 2", "column `v`", "'x'"]);
+    let flags = format!("{schema} --rejects r.jsonl --max-rejects 1 --mode merge -k id");
+    assert_eq!(lake.counts(rows, &flags), [2, 0, 0, 1]);
+    assert_eq!(lake.rows(), "0,0 1,1 3,3");
+    let rejects = std::fs::read_to_string(lake.sandbox.path("r.jsonl")).unwrap();
+    assert!(
+        rejects.contains("\"_row\":2") && rejects.contains("'x'"),
+        "{rejects}"
+    );
+}
+
+#[test]
 fn rejects_never_become_rows_of_their_source() {
     let lake = Lake::new();
     lake.sandbox.write("in/a.csv", "id\n1\n");

@@ -6,6 +6,7 @@ mod common;
 mod compression;
 mod csv;
 mod hive;
+mod json_types;
 mod jsonl;
 mod writing;
 

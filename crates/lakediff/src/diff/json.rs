@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use crate::format::Content;
 use crate::schema::{Change, ChangeKind, Effect, MatchOptions, match_columns};
-use crate::table::{Meeting, Table, meetings};
+use crate::table::{Meeting, Other, Table, meetings};
 use crate::value::{Pair, Schema, Side, Type};
 use crate::{ErrorKind, Result};
 
@@ -49,7 +50,8 @@ fn meet(tables: [Arc<Table>; 2], matching: &MatchOptions) -> Result<[Arc<Table>;
     let pairs = |[left, right]: [&Schema; 2]| Ok(match_columns(left, right, &renames)?.pairs);
     replaced(&tables, |side| {
         let other = &tables[side.other()];
-        tables[side].meeting(side, other.schema(), &other.mixed_places(), &pairs)
+        let contents = other.json_contents();
+        tables[side].meeting(side, other.schema(), Other::Compared(&contents), &pairs)
     })
 }
 
@@ -65,12 +67,13 @@ fn replaced(
 
 /// The type differences that the schemas hide, since values of several kinds are read as strings.
 pub fn mixed_against_strings(tables: &[Arc<Table>; 2], pairs: &[Pair]) -> Vec<Change> {
-    let mixed = tables.each_ref().map(|table| table.mixed_places());
-    if mixed.iter().all(|places| places.is_empty()) {
+    let contents = tables.each_ref().map(|table| table.json_contents());
+    if contents.iter().all(|places| places.is_empty()) {
         return Vec::new();
     }
     let change = |meeting: Meeting| {
-        let is_mixed = Side::BOTH.map(|side| mixed[side].contains(&meeting.places[side]));
+        let content = |side: Side| contents[side].get(&meeting.places[side]);
+        let is_mixed = Side::BOTH.map(|side| content(side) == Some(&Content::Mixed));
         let name = |side: Side| match is_mixed[side] {
             true => MIXED.to_owned(),
             false => Type::String.to_string(),

@@ -131,27 +131,24 @@ impl Comparison {
     ) -> Result<()> {
         let usual = WriteOptions::new(format.parts().0);
         // Fewer engines read these than microseconds, so they serve only where a value needs them.
-        let nanoseconds = Layout {
-            instants: Timestamps::Int96,
-            wall_clocks: Timestamps::Nanos,
-            ..Layout::default()
-        };
+        let finer = [Timestamps::Nanos, Timestamps::Int96].map(|wall_clocks| WriteOptions {
+            parquet: Layout {
+                instants: Timestamps::Int96,
+                wall_clocks,
+                ..Layout::default()
+            },
+            ..usual.clone()
+        });
         for kind in Differing::ALL {
             let file = file(kind)?;
-            match self.write_file(kind, &file, &usual) {
+            let again = |written: Result<()>, options| match written {
                 Err(error) if format == OutFormat::Parquet && error.kind() == ErrorKind::Data => {
-                    self.write_file(
-                        kind,
-                        &file,
-                        &WriteOptions {
-                            parquet: nanoseconds,
-                            ..usual.clone()
-                        },
-                    )
+                    self.write_file(kind, &file, options)
                 }
                 written => written,
-            }
-            .at(&file)?;
+            };
+            let written = self.write_file(kind, &file, &usual);
+            finer.iter().fold(written, again).at(&file)?;
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ mod text;
 use std::ops::Range;
 
 pub use dispatch::{create, open, unwritable};
-pub use hints::{JsonHints, JsonTypes, Place, Step};
+pub use hints::{Content, Contents, JsonHints, JsonTypes, Place, Step};
 pub(crate) use options::character;
 pub use options::{Format, ReadOptions, WriteOptions};
 

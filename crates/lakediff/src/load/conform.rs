@@ -78,7 +78,10 @@ impl<'a> Conform<'a> {
             misfits.entry(flaw.row).or_insert_with(|| match flaw.column {
                 Some(column) => {
                     let Field { name, ty } = &self.table.schema().fields[self.columns[column]];
-                    format!("column `{name}`: '{raw}' is malformed as {ty}, and Hive reads it as NULL")
+                    match self.table.may_have_flaws() {
+                        true => format!("column `{name}`: '{raw}' is malformed as {ty}, and Hive reads it as NULL"),
+                        false => format!("column `{name}`: '{raw}' does not fit {ty}, as which it is declared"),
+                    }
                 }
                 None => format!("it has surplus fields '{raw}', which Hive drops"),
             });

@@ -68,7 +68,10 @@ impl<'a> Intake<'a> {
     /// Passes the rows of a split that fit to `accept`. One that does not is an error, or set aside.
     pub fn read(&self, split: usize, mut accept: impl FnMut(Batch) -> Result<()>) -> Result<()> {
         let (mut rejects, mut seen) = (Vec::new(), 0);
-        for batch in self.source.read(split, &self.conform.columns, None)? {
+        for batch in self
+            .source
+            .read_leniently(split, &self.conform.columns, None)?
+        {
             self.runtime.check()?;
             let (mut batch, mut misfits) = self.conform.apply(split, batch?)?;
             self.check(&batch, &mut misfits)?;

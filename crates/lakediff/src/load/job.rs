@@ -11,7 +11,7 @@ use crate::catalog::layout::TEXT_EXTENSIONS;
 use crate::commit::{Changes, Snapshot, Transaction};
 use crate::schema::match_columns;
 use crate::storage::File;
-use crate::table::{DataFile, Table};
+use crate::table::{DataFile, Other, Table};
 use crate::value::{Schema, Side};
 use crate::{Error, Result, Runtime};
 
@@ -66,25 +66,22 @@ pub(super) fn prepare(
         ));
     }
     report.notes = notes;
-    let design = match Design::new(
-        source,
-        table.as_ref(),
-        snapshot.description(),
-        target,
-        options,
-        runtime,
-    )? {
-        Ok(design) => design,
-        Err(drifted) => return Ok((drifted.refuse(report), None)),
-    };
-    // Only now is it known which of a JSON source's objects are maps.
     let renames = options.matching.only_renames();
     let pairs = |[own, offered]: [&Schema; 2]| Ok(match_columns(own, offered, &renames)?.pairs);
-    if let Some(source) =
-        source.meeting(Side::Right, &design.schema, &Default::default(), &pairs)?
-    {
-        return prepare(&source, snapshot, transaction, options, runtime);
-    }
+    let mut met = None;
+    let (source, design) = loop {
+        let source = met.as_ref().unwrap_or(source);
+        let (table, declared) = (table.as_ref(), snapshot.description());
+        let design = match Design::new(source, table, declared, target, options, runtime)? {
+            Ok(design) => design,
+            Err(drifted) => return Ok((drifted.refuse(report), None)),
+        };
+        // Only now is it known how a JSON source has to be read, such as which objects are maps.
+        match source.meeting(Side::Right, &design.schema, Other::Target, &pairs)? {
+            None => break (source, design),
+            again => met = again,
+        }
+    };
     report.created = table.is_none() && snapshot.description().is_none();
     report.schema = design.changes.clone();
     report.notes.extend(design.notes.iter().cloned());

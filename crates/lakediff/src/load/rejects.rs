@@ -83,7 +83,7 @@ impl Rejects {
         let columns: Vec<_> = (0..source.schema().fields.len()).collect();
         let ids: Vec<_> = rejects.iter().map(|reject| reject.id).collect();
         let file = Value::String(source.file_name(split));
-        for batch in source.read(split, &columns, Some(&ids))? {
+        for batch in source.read_leniently(split, &columns, Some(&ids))? {
             let Batch {
                 mut columns, rows, ..
             } = batch?;

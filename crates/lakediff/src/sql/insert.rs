@@ -8,7 +8,7 @@ use crate::commit::Snapshot;
 use crate::load::{LoadOptions, Mode, PartitionMode, load_into};
 use crate::schema::find_column;
 use crate::syntax::{Destination, Literal, Order, Rows};
-use crate::table::{Table, pair};
+use crate::table::{Other, Table, pair};
 use crate::value::{Batch, Clock, Field, Schema, Side, Type, Value, build, find_name};
 use crate::{Context, Error, Result};
 
@@ -44,12 +44,12 @@ impl Session {
                     Term::Constant(_) => None,
                 };
                 let pairs: Vec<_> = slots.open.iter().copied().filter_map(feed).collect();
-                let met = query.table.meeting(
-                    Side::Right,
-                    &slots.schema,
-                    &Default::default(),
-                    &|_| Ok(pairs.clone()),
-                )?;
+                let met =
+                    query
+                        .table
+                        .meeting(Side::Right, &slots.schema, Other::Target, &|_| {
+                            Ok(pairs.clone())
+                        })?;
                 query.table = met.unwrap_or(query.table);
                 let outputs = slots.open.iter().map(|&column| {
                     let term = filled[column]

@@ -7,7 +7,7 @@ use super::columns::{self, Union};
 use super::filter::Filter;
 use super::guard::decoding;
 use super::inventory::{Declared, Inventory, Source, first_of};
-use super::json::{Recipe, agree_on_mixed, json_types};
+use super::json::{Recipe, agree, json_types};
 use super::{DataFile, Outline, Split, Table, TableOptions, partitions};
 use crate::format::{self, FileReader, JsonTypes};
 use crate::storage::concurrently;
@@ -69,7 +69,7 @@ impl Table {
         *guessed = recipe
             .clone()
             .filter(|_| json_types(&files).any(JsonTypes::is_guess));
-        agree_on_mixed(&mut files, runtime)?;
+        agree(&mut files, runtime)?;
         let sample = open_files(sample.into_iter().collect(), runtime)?;
         let every_file = files.iter().chain(&sample);
         let stored = data_columns(every_file, &declared, &partition_fields, &mut notes)?;

@@ -1,15 +1,15 @@
 //! Opens a table of JSON Lines again, with what other columns say about its types.
 //!
-//! An object is a struct or a map, and `1` in a column of strings is the number or the string. A
-//! file alone cannot tell which, but the column that it is compared with or loaded into can.
+//! An object is a struct or a map, `1` in a column of strings is the number or the string, and a long
+//! number is a double or a decimal. A file alone cannot tell which, but the table's other files can,
+//! and the column that it is compared with or loaded into.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::assemble::open_files;
 use super::inventory::{Inventory, Source};
 use super::{DataFile, Table, TableOptions};
-use crate::format::{JsonHints, JsonTypes, Place, ReadOptions, Step};
+use crate::format::{Content, Contents, JsonHints, JsonTypes, Place, ReadOptions, Step};
 use crate::value::{Field, Pair, Schema, Side, Type, counterpart};
 use crate::{Result, Runtime};
 
@@ -18,6 +18,15 @@ use crate::{Result, Runtime};
 pub(super) struct Recipe {
     pub inventory: Inventory,
     pub options: TableOptions,
+}
+
+/// The columns that a table meets.
+#[derive(Clone, Copy)]
+pub(crate) enum Other<'a> {
+    /// Those that it is compared with, and what those of them hold that are JSON.
+    Compared(&'a Contents),
+    /// Those that it is loaded into.
+    Target,
 }
 
 /// Two values that are compared, one of each side.
@@ -89,9 +98,9 @@ pub(crate) fn pair(fields: &[Field], left: usize, right: usize) -> Pair {
 }
 
 impl Table {
-    /// The places of its JSON files that hold values of several kinds, as strings of JSON.
-    pub(crate) fn mixed_places(&self) -> BTreeSet<Place> {
-        mixed_places(&self.files)
+    /// What the places of its JSON files hold.
+    pub(crate) fn json_contents(&self) -> Contents {
+        contents(&self.files)
     }
 
     /// Whether the types of some file come from only its first rows.
@@ -112,42 +121,53 @@ impl Table {
         }
     }
 
-    /// The table as it has to be read to meet `other`, if that is not as it is.
+    /// The table as it has to be read to meet the columns of `schema`, if that is not as it is.
     ///
-    /// Its objects become maps where `other` has maps, and its strings become strings of JSON where
-    /// `other` has those, in `mixed`. `pairs` pairs the columns, given its own for `side`.
+    /// `pairs` pairs the columns, given its own for `side`.
     pub(crate) fn meeting(
         &self,
         side: Side,
-        other: &Schema,
-        mixed: &BTreeSet<Place>,
+        schema: &Schema,
+        other: Other,
         pairs: &dyn Fn([&Schema; 2]) -> Result<Vec<Pair>>,
     ) -> Result<Option<Self>> {
         if self.recipe.is_none() {
             return Ok(None);
         }
-        let mut schemas = [other; 2];
+        let mut schemas = [schema; 2];
         schemas[side] = self.schema();
-        let (mut new, own_mixed) = (JsonHints::default(), self.mixed_places());
+        let (mut new, contents) = (JsonHints::default(), self.json_contents());
         for Meeting { places, types, .. } in meetings(schemas, &pairs(schemas)?) {
-            let (own, theirs) = (places[side].clone(), &places[side.other()]);
-            let is_mixed = own_mixed.contains(&own);
-            match (types[side], types[side.other()]) {
-                (Type::Struct(_) | Type::Binary, Type::Map(..)) => new.maps.insert(own),
-                (_, Type::Map(..)) if is_mixed => new.maps.insert(own),
-                (Type::String, _) if !is_mixed && mixed.contains(theirs) => new.mixed.insert(own),
-                _ => false,
+            let (place, theirs) = (places[side].clone(), types[side.other()]);
+            let Some(&own) = contents.get(&place) else {
+                continue;
             };
+            let needed = match (own, theirs, other) {
+                (Content::Objects | Content::Binaries | Content::Mixed, Type::Map(..), _) => {
+                    new.maps.insert(place);
+                    continue;
+                }
+                (.., Other::Compared(json))
+                    if let Some(&theirs) = json.get(&places[side.other()]) =>
+                {
+                    against_json(own, theirs)
+                }
+                // An integer is written in only one way.
+                (Content::Exact, ..) if *types[side] == Type::BigInt => None,
+                _ => against_type(own, theirs, other),
+            };
+            let needed = needed.filter(|needed| *needed != own);
+            new.holds.extend(needed.map(|needed| (place, needed)));
         }
         let Some(table) = self.reopen(|hints| {
             hints.maps.extend(new.maps.iter().cloned());
-            hints.mixed.extend(new.mixed.iter().cloned());
+            hints.holds.extend(new.holds.iter().cloned());
         })?
         else {
             return Ok(None);
         };
         // The values of a map can be paired only now, and may hold more maps.
-        let deeper = table.meeting(side, other, mixed, pairs)?;
+        let deeper = table.meeting(side, schema, other, pairs)?;
         Ok(deeper.or(Some(table)))
     }
 
@@ -197,22 +217,66 @@ pub(super) fn json_types(files: &[DataFile]) -> impl Iterator<Item = &dyn JsonTy
     readers.filter_map(|reader| reader.json_types())
 }
 
-fn mixed_places(files: &[DataFile]) -> BTreeSet<Place> {
-    json_types(files).flat_map(JsonTypes::mixed).collect()
+/// How values have to be read to equal just the same ones among other JSON.
+fn against_json(own: Content, theirs: Content) -> Option<Content> {
+    match (own, theirs) {
+        (Content::Strings | Content::Arrays | Content::Objects, Content::Mixed) => Some(theirs),
+        _ if own.with(theirs).is_number() && own.with(theirs) > Content::Doubles => {
+            Some(Content::Numerals)
+        }
+        (Content::Rounded, _) => Some(Content::Long),
+        _ => None,
+    }
 }
 
-/// Makes a place that is mixed in one file mixed in all, so that a value reads alike in each.
-pub(super) fn agree_on_mixed(files: &mut [DataFile], runtime: &Runtime) -> Result<()> {
-    let mixed = mixed_places(files);
-    let differs = |file: &&mut DataFile| {
-        json_types(std::slice::from_ref(file)).any(|types| types.mixed() != mixed)
-    };
-    let odd: Vec<_> = files.iter_mut().filter(differs).collect();
-    let sources = odd.iter().filter_map(|file| file.source.as_ref());
-    let sources = sources.map(|source| source.with_hints(|hints| hints.mixed.clone_from(&mixed)));
-    let opened = open_files(sources.collect(), runtime)?;
-    for (file, opened) in odd.into_iter().zip(opened) {
-        *file = opened;
+/// How values have to be read for each to convert to `ty` by itself, whatever the others are.
+fn against_type(own: Content, ty: &Type, other: Other) -> Option<Content> {
+    let is_loaded = matches!(other, Other::Target);
+    match (own, ty) {
+        (_, Type::Null) => None,
+        (Content::Mixed, _) => Some(Content::Unquoted),
+        (Content::Doubles | Content::Rounded, Type::Float) => Some(Content::Long),
+        (Content::Rounded, Type::Double | Type::Text(_)) => None,
+        (Content::Rounded, _) => Some(Content::Long),
+        (Content::Exact | Content::Doubles | Content::Arrays | Content::Objects, _) => {
+            (is_loaded && ty.is_string()).then_some(Content::Written)
+        }
+        _ => None,
     }
-    Ok(())
+}
+
+/// What holds the values of all files, in each place.
+fn contents(files: &[DataFile]) -> Contents {
+    let mut all = Contents::new();
+    for (place, content) in json_types(files).flat_map(JsonTypes::contents) {
+        let known = all.entry(place).or_insert(content);
+        *known = known.with(content);
+    }
+    all
+}
+
+/// Opens files again until a value reads alike in each, as it would if they were one file.
+pub(super) fn agree(files: &mut [DataFile], runtime: &Runtime) -> Result<()> {
+    let all = contents(files);
+    let widened = |file: &DataFile| {
+        let own = json_types(std::slice::from_ref(file)).flat_map(JsonTypes::contents);
+        let needed = own.filter_map(|(place, own)| match (own, all[&place]) {
+            (Content::Doubles, Content::Rounded) => None,
+            (_, needed) => (needed != own).then_some((place, needed)),
+        });
+        let needed: Vec<_> = needed.collect();
+        let old = file.source.as_ref().filter(|_| !needed.is_empty())?;
+        let new = old.with_hints(|hints| hints.holds.extend(needed.iter().cloned()));
+        (new.options != old.options).then_some(new)
+    };
+    let odd = (files.iter().enumerate()).filter_map(|(at, file)| Some((at, widened(file)?)));
+    let (odd, sources): (Vec<_>, Vec<_>) = odd.unzip();
+    if odd.is_empty() {
+        return Ok(());
+    }
+    for (at, opened) in odd.into_iter().zip(open_files(sources, runtime)?) {
+        files[at] = opened;
+    }
+    // A file's integers may turn out to be too long for the others' doubles.
+    agree(files, runtime)
 }

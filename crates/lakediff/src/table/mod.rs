@@ -36,7 +36,7 @@ use xxhash_rust::xxh3::Xxh3;
 pub(crate) use self::columns::is_numbered;
 pub(crate) use self::filter::Filter;
 use self::inventory::Source;
-pub(crate) use self::json::{Meeting, meetings, pair};
+pub(crate) use self::json::{Meeting, Other, meetings, pair};
 pub use self::options::TableOptions;
 pub use self::pair::PairOptions;
 pub use self::plan::Plan;

@@ -9,7 +9,9 @@ use arrow_array::{ArrayRef, BooleanArray, NullArray};
 use super::guard::decoding;
 use super::{DataFile, Split, Table, twins};
 use crate::format::FileReader;
-use crate::value::{Batch, Batches, Field, Type, Value, constant, convert, find_name};
+use crate::value::{
+    Batch, Batches, Converted, Field, Flaw, Type, Value, constant, convert, find_name,
+};
 use crate::{Context, Error, Result};
 
 /// Where a column of the table's batch comes from.
@@ -37,6 +39,8 @@ struct Reading<'a> {
     width: usize,
     /// Whether `--where` and deleted rows are still to be applied.
     whole: bool,
+    /// See [`Table::read_leniently`].
+    is_lenient: bool,
     promised: Option<u64>,
     counted: u64,
 }
@@ -50,6 +54,26 @@ impl Table {
         split: usize,
         columns: &[usize],
         rows: Option<&'a [u32]>,
+    ) -> Result<Batches<'a>> {
+        self.read_as(split, columns, rows, false)
+    }
+
+    /// Like [`read`](Self::read), but a value that does not fit its declared type is a flaw.
+    pub(crate) fn read_leniently<'a>(
+        &'a self,
+        split: usize,
+        columns: &[usize],
+        rows: Option<&'a [u32]>,
+    ) -> Result<Batches<'a>> {
+        self.read_as(split, columns, rows, true)
+    }
+
+    fn read_as<'a>(
+        &'a self,
+        split: usize,
+        columns: &[usize],
+        rows: Option<&'a [u32]>,
+        is_lenient: bool,
     ) -> Result<Batches<'a>> {
         if rows.is_none() && self.is_ruled_out(split, columns.len())? {
             return Ok(Box::new(std::iter::empty()));
@@ -88,7 +112,7 @@ impl Table {
         let batches = decoding(self.place(split), || {
             reader.read(split.index, &wanted, rows)
         })?;
-        Ok(self.reading(split, batches, origins, columns.len(), rows))
+        Ok(self.reading(split, batches, origins, columns.len(), rows, is_lenient))
     }
 
     /// Names the dialect of [`read_joined`](Self::read_joined), if every file is text in that one
@@ -128,7 +152,7 @@ impl Table {
         let batches = decoding(self.place(split), || {
             reader.read_joined(split.index, &wanted)
         })?;
-        Ok(self.reading(split, batches, origins, spans.len(), None))
+        Ok(self.reading(split, batches, origins, spans.len(), None, false))
     }
 
     /// Whether reading some columns of a split costs nothing for the others.
@@ -154,6 +178,7 @@ impl Table {
         origins: Vec<Origin<'a>>,
         width: usize,
         rows: Option<&[u32]>,
+        is_lenient: bool,
     ) -> Batches<'a> {
         let stored = split.stored_row_count();
         let mut reading = Some(Reading {
@@ -163,6 +188,7 @@ impl Table {
             origins,
             width,
             whole: rows.is_none(),
+            is_lenient,
             promised: rows.map(|rows| rows.len() as u64).or(stored),
             counted: 0,
         });
@@ -255,10 +281,20 @@ impl Reading<'_> {
 
     fn conform(&mut self, mut batch: Batch) -> Result<Batch> {
         let (table, rows) = (self.table, batch.rows);
-        let column = |origin: &mut Origin| match origin {
+        let column = |(at, origin): (usize, &mut Origin)| match origin {
             Origin::Stored(place) => Ok(batch.columns[*place].clone()),
             Origin::Converted(place, from, column) => {
-                converted(table, &batch.columns[*place], from, *column)
+                let array = &batch.columns[*place];
+                let is_lenient = self.is_lenient && at < self.width;
+                let converted = converted(table, array, from, *column, is_lenient)?;
+                batch
+                    .flaws
+                    .extend(converted.failures.iter().map(|failure| Flaw {
+                        row: failure.row,
+                        column: Some(*place),
+                        raw: Value::at(array, from, failure.row).text(from).into_bytes(),
+                    }));
+                Ok(converted.array)
             }
             Origin::Missing => Ok(Arc::new(NullArray::new(rows)) as ArrayRef),
             Origin::Constant(_, _, Some(made)) if made.len() >= rows => Ok(made.slice(0, rows)),
@@ -271,7 +307,9 @@ impl Reading<'_> {
                 constant(&field.ty, value, rows)
             }
         };
-        batch.columns = self.origins.iter_mut().map(column).collect::<Result<_>>()?;
+        let origins = self.origins.iter_mut().enumerate();
+        batch.columns = origins.map(column).collect::<Result<_>>()?;
+        batch.flaws.sort_by_key(|flaw| flaw.row);
         let tested = batch.columns.split_off(self.width);
         batch.flaws.retain_mut(|flaw| {
             let Some(flawed) = flaw.column else {
@@ -293,15 +331,21 @@ impl Reading<'_> {
     }
 }
 
-fn converted(table: &Table, array: &ArrayRef, from: &Type, column: usize) -> Result<ArrayRef> {
+fn converted(
+    table: &Table,
+    array: &ArrayRef,
+    from: &Type,
+    column: usize,
+    may_fail: bool,
+) -> Result<Converted> {
     let outline = &table.outline;
     let converted = convert(array, from, &outline.stored[column].ty, &outline.file_zone);
     let whole = converted.and_then(|converted| match converted.failures.first() {
-        None => Ok(converted.array),
-        Some(failure) => Err(Error::data(format!(
+        Some(failure) if !may_fail => Err(Error::data(format!(
             "{}; correct the value, or declare a type that holds it",
             failure.reason
         ))),
+        _ => Ok(converted),
     });
     whole.at(format_args!(
         "column `{}`",

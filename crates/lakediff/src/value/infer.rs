@@ -110,8 +110,8 @@ impl Inference {
                 if let Some(number) = Short::read(cell.as_bytes(), parse::mark(style))
                     && (number.whole + number.scale <= f64::DIGITS as u8
                         || self.beyond_double
-                        || rounded_double(number.units, number.scale).is_some()
-                            && !matches!(style, Style::Plain)) =>
+                        || rounded_double(number.units, number.scale, style.is_plain())
+                            .is_some()) =>
             {
                 self.whole_digits = self.whole_digits.max(number.whole.into());
                 self.places = self.places.max(number.scale.into());
@@ -175,7 +175,7 @@ impl Inference {
         if cell.is_empty() && style.is_blank(b"") {
             return 0;
         }
-        let cell = if matches!(style, Style::Plain) {
+        let cell = if style.is_plain() {
             cell
         } else {
             cell.trim_ascii()

@@ -96,6 +96,34 @@ fn read<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Unfit> {
 
 /// Reads a nested value. Numbers are read from their digits, never through a double.
 pub(super) fn parse(text: &str, ty: &Type, zone: &Zone) -> Result<Value, Unfit> {
+    strict(text, ty, zone).or_else(|unfit| match quote_not_finite(text) {
+        quoted if quoted.len() > text.len() => strict(&quoted, ty, zone),
+        _ => Err(unfit),
+    })
+}
+
+/// Puts quotes around each bare NaN and infinity, which Python writes and JSON does not have.
+fn quote_not_finite(mut text: &str) -> String {
+    let mut quoted = String::new();
+    while let Some(first) = text.chars().next() {
+        let mut words = ["NaN", "Infinity", "-Infinity"].into_iter();
+        let word = words.find(|word| text.starts_with(word));
+        let string = || {
+            let mut values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+            Some(values.next()?.ok()?.get())
+        };
+        let length = match first {
+            '"' => string().map_or(text.len(), str::len),
+            _ => word.map_or(first.len_utf8(), str::len),
+        };
+        let quote = word.map_or("", |_| "\"");
+        quoted.extend([quote, &text[..length], quote]);
+        text = &text[length..];
+    }
+    quoted
+}
+
+fn strict(text: &str, ty: &Type, zone: &Zone) -> Result<Value, Unfit> {
     match ty {
         Type::Array(item) => {
             let items = read::<Vec<&RawValue>>(text)?.into_iter();
@@ -161,7 +189,7 @@ fn inner(raw: &RawValue, ty: &Type, zone: &Zone) -> Result<Value, Unfit> {
     match raw.get() {
         "null" => Ok(Value::Null),
         quoted if quoted.starts_with('"') => string(&read::<String>(quoted)?, ty, zone),
-        bare => parse(bare, ty, zone),
+        bare => strict(bare, ty, zone),
     }
 }
 

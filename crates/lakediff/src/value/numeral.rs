@@ -1,6 +1,6 @@
 //! Exact arithmetic on decimal digits: the bridge between text, decimals and floats.
 
-use std::fmt::LowerExp;
+use std::fmt::{self, LowerExp};
 use std::io::Write;
 use std::ops::{Div, Neg};
 use std::str::FromStr;
@@ -170,7 +170,26 @@ impl Numeral {
     }
 }
 
-fn format<'a>(buffer: &'a mut [u8], text: std::fmt::Arguments<'_>) -> &'a str {
+/// One spelling for each number: with a point or zeros, or an exponent where those would be many.
+impl fmt::Display for Numeral {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let digits = str::from_utf8(self.digits()).expect("ASCII digits");
+        let sign = if self.negative { "-" } else { "" };
+        let places = self.exponent.unsigned_abs() as usize;
+        match self.exponent {
+            _ if digits.is_empty() => write!(out, "0"),
+            0..=38 => write!(out, "{sign}{digits}{:0<places$}", ""),
+            -38..0 => {
+                let padded = format!("{digits:0>width$}", width = places + 1);
+                let (whole, fraction) = padded.split_at(padded.len() - places);
+                write!(out, "{sign}{whole}.{fraction}")
+            }
+            exponent => write!(out, "{sign}{digits}e{exponent}"),
+        }
+    }
+}
+
+fn format<'a>(buffer: &'a mut [u8], text: fmt::Arguments<'_>) -> &'a str {
     let mut rest = &mut *buffer;
     rest.write_fmt(text).expect("room for the most digits");
     let unused = rest.len();
@@ -213,9 +232,10 @@ pub(super) fn small_float<F: Float>(units: u64, scale: u8) -> Option<F> {
 }
 
 /// The double nearest to `units / 10^scale`, where it is sure that printing it to that scale gives
-/// these units. With `units * 2^shift = mantissa * 5^scale + rest`, both follow from the rest.
+/// these units, and if `shortest` that no fewer digits do. With
+/// `units * 2^shift = mantissa * 5^scale + rest`, all follow from the rest.
 #[inline]
-pub(super) fn rounded_double(units: u64, scale: u8) -> Option<f64> {
+pub(super) fn rounded_double(units: u64, scale: u8, shortest: bool) -> Option<f64> {
     const HIDDEN: u64 = 1 << 52;
     let power = u64::try_from(POWERS[usize::from(scale)]).ok()?;
     let guess = (units as f64 / power as f64).to_bits();
@@ -227,8 +247,11 @@ pub(super) fn rounded_double(units: u64, scale: u8) -> Option<f64> {
     }
     let rest = (i128::from(units) << shift) - i128::from(mantissa) * fives;
     let step = i64::from(2 * rest > fives) - i64::from(2 * rest < -fives);
-    let rest = (rest - i128::from(step) * fives).abs();
-    (2 * rest < fives.min(1 << shift)).then(|| f64::from_bits(guess.wrapping_add_signed(step)))
+    let rest = rest - i128::from(step) * fives;
+    let below = rest - (i128::from(units % 10) << shift);
+    let is_shortest = || -2 * below > fives && 2 * (below + (10 << shift)) > fives;
+    (2 * rest.abs() < fives.min(1 << shift) && (!shortest || is_shortest()))
+        .then(|| f64::from_bits(guess.wrapping_add_signed(step)))
 }
 
 /// The float whose shortest form is this decimal.

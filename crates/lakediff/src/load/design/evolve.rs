@@ -2,7 +2,7 @@
 
 use super::given::Given;
 use super::survey::{self, concrete_types};
-use super::{Drifted, loaded, storable};
+use super::{Drifted, check_names, loaded, storable};
 use crate::catalog::Description;
 use crate::format::Format;
 use crate::load::{LoadOptions, OnDrift};
@@ -111,13 +111,10 @@ pub(super) fn describe(
         };
         field.ty = growth.grown(&field.ty, ty, &pair.fields, &field.name);
     }
-    add_columns(
-        &mut new,
-        added
-            .into_iter()
-            .zip(types)
-            .map(|(at, ty)| Field::new(&offered[at].name, ty)),
-    );
+    let field = |(at, ty): (usize, _)| Field::new(&offered[at].name, ty);
+    let added: Vec<_> = added.into_iter().zip(types).map(field).collect();
+    check_names(&new.schema.fields, &added)?;
+    add_columns(&mut new, added.into_iter());
     Ok(Ok(new))
 }
 

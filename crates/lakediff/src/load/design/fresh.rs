@@ -2,7 +2,7 @@
 
 use super::given::Given;
 use super::survey::concrete_types;
-use super::{loaded, storable};
+use super::{check_names, loaded, storable};
 use crate::catalog::Description;
 use crate::format::Format;
 use crate::load::LoadOptions;
@@ -184,15 +184,5 @@ fn check(schema: &Schema, source: &Table) -> Result<()> {
             "--partition-by: a directory cannot be named by {field}"
         )));
     }
-    let mut names = std::collections::HashSet::new();
-    match schema
-        .fields
-        .iter()
-        .find(|field| field.name.is_empty() || !names.insert(field.name.to_lowercase()))
-    {
-        Some(Field { name, .. }) => Err(Error::usage(format!(
-            "each column of a table needs a name of its own, in any case, and `{name}` is not one: use --rename or --columns"
-        ))),
-        None => Ok(()),
-    }
+    check_names(&[], &schema.fields)
 }

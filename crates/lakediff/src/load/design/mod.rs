@@ -6,11 +6,12 @@ mod fresh;
 mod given;
 mod survey;
 
+use std::collections::HashSet;
+
 use self::given::Given;
 use super::conform::Feed;
 use super::{LoadOptions, LoadReport, Mode, PartitionMode, Status};
 use crate::catalog::{Description, Target};
-
 use crate::format::{Format, WriteOptions};
 use crate::schema::{Change, ChangeKind, MatchOptions, find_column, find_columns, match_columns};
 use crate::table::Table;
@@ -266,6 +267,19 @@ impl Design {
             }
             _ => Ok(()),
         }
+    }
+}
+
+/// Refuses a column that is `added` with no name, or with that of another.
+fn check_names(old: &[Field], added: &[Field]) -> Result<()> {
+    let mut names: HashSet<_> = old.iter().map(|field| field.name.to_lowercase()).collect();
+    let is_unfit =
+        |field: &&Field| field.name.is_empty() || !names.insert(field.name.to_lowercase());
+    match added.iter().find(is_unfit) {
+        Some(Field { name, .. }) => Err(Error::usage(format!(
+            "each column of a table needs a name of its own, in any case, and `{name}` is not one: use --rename or --columns"
+        ))),
+        None => Ok(()),
     }
 }
 

@@ -16,7 +16,7 @@ mod short;
 mod time;
 mod tiny;
 
-pub use number::{decimal, float, integer};
+pub use number::{decimal, float, integer, one_spelling};
 pub(super) use short::{Short, mark};
 pub use time::{Moment, date, interval, moment, offset, time, timestamp};
 pub(super) use time::{date_in_view, plain_wall_clock};
@@ -55,6 +55,11 @@ impl<'a> Style<'a> {
     #[inline]
     pub(super) fn has_iso_dates(self) -> bool {
         !matches!(self, Self::Untyped(spelling) if spelling.date_format.is_some())
+    }
+
+    #[inline]
+    pub(super) fn is_plain(self) -> bool {
+        matches!(self, Self::Plain)
     }
 
     fn trim(self, text: &[u8]) -> &[u8] {

@@ -37,8 +37,8 @@ pub fn decimal(text: &[u8], precision: u8, scale: u8, style: Style<'_>) -> Resul
 pub fn float<F: Float>(text: &[u8], style: Style<'_>) -> Result<F, Unfit> {
     if let Some(number) = Short::read(text, mark(style))
         && let Some(value) = small_float::<F>(number.units, number.scale).or_else(|| {
-            let is_double = F::DIGITS == f64::DIGITS as usize && !matches!(style, Style::Plain);
-            is_double.then(|| rounded_double(number.units, number.scale).map(F::nearest))?
+            let double = || rounded_double(number.units, number.scale, style.is_plain());
+            (F::DIGITS == f64::DIGITS as usize).then(|| double().map(F::nearest))?
         })
     {
         return Ok(if number.negative { -value } else { value });
@@ -50,12 +50,13 @@ pub fn float<F: Float>(text: &[u8], style: Style<'_>) -> Result<F, Unfit> {
         return Ok(F::nearest(value));
     }
     // Java prints at least two digits, so the least double is `4.9E-324` there and not `5E-324`.
-    let rounded = if matches!(style, Style::Plain) {
-        2
-    } else {
-        usize::MAX
-    };
+    let rounded = if style.is_plain() { 2 } else { usize::MAX };
     numeral(text, style, true)?.float(rounded)
+}
+
+/// A plain number, spelled as every equal one is.
+pub fn one_spelling(text: &[u8]) -> Option<String> {
+    Some(numeral(text, Style::Plain, true).ok()?.to_string())
 }
 
 /// The float that programs print as just this text. Nearly all long numbers are written so.

@@ -1,11 +1,13 @@
 //! Holds the quick ways of reading numbers to the long way, which a leading space calls for.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, StringArray, StringViewArray};
 use rand::prelude::*;
 
 use super::ty;
+use crate::value::parse::{self, Style};
 use crate::value::{Inference, Spelling, Type, Value, Zone, convert};
 
 /// Numbers of every length, doubles printed to many digits, and slips among them.
@@ -62,4 +64,22 @@ fn a_number_reads_alike_in_every_way() {
         });
         assert_eq!(view, long, "{:?}", &texts[row..row + 2]);
     }
+}
+
+#[test]
+fn a_declared_string_is_a_double_only_as_its_shortest_form() {
+    let random = &mut StdRng::seed_from_u64(2);
+    let mut outcomes = BTreeSet::new();
+    for _ in 0..50_000 {
+        let double = random.random::<f64>() * 10f64.powi(random.random_range(0..12));
+        let text = format!("{double:.*}", random.random_range(5..18));
+        let nearest: f64 = text.parse().unwrap();
+        let digits = text.trim_end_matches('0').trim_end_matches('.');
+        let shortest = ryu::Buffer::new().format(nearest).to_owned();
+        let is_shortest = parse::one_spelling(shortest.as_bytes()).unwrap() == digits;
+        let read = parse::float::<f64>(text.as_bytes(), Style::Plain).ok();
+        assert_eq!(read, is_shortest.then_some(nearest), "{text}");
+        outcomes.insert(is_shortest);
+    }
+    assert_eq!(outcomes.len(), 2);
 }

@@ -7,7 +7,7 @@ use super::shape::{Shape, base64_bytes, number_text};
 use super::shred::{Part, Shred};
 use super::tape::{Json, Kind, Token};
 use crate::format::text::scan::Fault;
-use crate::format::{JsonHints, Step};
+use crate::format::{Content, JsonHints, Step};
 use crate::value::parse::{self, Style};
 use crate::value::{Inference, Type};
 
@@ -25,6 +25,8 @@ struct Seen {
     not_finite_strings: bool,
     binaries: bool,
     numbers: Option<Inference>,
+    /// Whether some number is not the shortest form of a double.
+    is_rounded: bool,
     items: Option<Box<Seen>>,
     map_values: Option<Box<Seen>>,
     object: Option<Box<Object>>,
@@ -125,6 +127,7 @@ impl Seen {
             not_finite_strings: false,
             binaries: false,
             numbers: None,
+            is_rounded: false,
             items: None,
             map_values: None,
             object: None,
@@ -192,8 +195,11 @@ impl Seen {
             Kind::Null | Kind::Shredded => {}
             Kind::Boolean => self.booleans = true,
             Kind::Number => {
-                add_number(self.numbers.get_or_insert_default(), &json.content(value));
+                let text = json.content(value);
+                add_number(self.numbers.get_or_insert_default(), &text);
                 if value.form == Kind::Number as u8 {
+                    self.is_rounded =
+                        self.is_rounded || parse::float::<f64>(&text, Style::Plain).is_err();
                     return Ok(());
                 }
             }
@@ -232,6 +238,7 @@ impl Seen {
         self.strings |= later.strings;
         self.not_finite_strings |= later.not_finite_strings;
         self.binaries |= later.binaries;
+        self.is_rounded |= later.is_rounded;
         if let Some(numbers) = later.numbers {
             self.numbers.get_or_insert_default().merge(numbers);
         }
@@ -260,8 +267,9 @@ impl Seen {
             Some(numbers) if self.not_finite_strings => add_number(numbers, NOT_FINITE[0]),
             _ => strings |= self.not_finite_strings,
         }
-        let number = |numbers: Inference| match numbers.finish() {
+        let number = |numbers: &Inference| match numbers.finish() {
             Type::String => Shape::Parsed(number_text()),
+            Type::Double if self.is_rounded => Shape::Rounded,
             number => Shape::Parsed(number),
         };
         let object = |object: &Object| match object.width() {
@@ -275,16 +283,26 @@ impl Seen {
             self.booleans.then_some(Shape::Parsed(Type::Boolean)),
             strings.then_some(Shape::Parsed(Type::String)),
             self.binaries.then_some(Shape::Binary),
-            numbers.map(number),
+            numbers.as_ref().map(number),
             (self.items.as_ref()).map(|items| Shape::Array(items.shape(true).into())),
             (self.map_values.as_ref()).map(|values| Shape::Map(values.shape(false).into())),
             self.object.as_deref().map(object),
         ];
         let mut shapes = shapes.into_iter().flatten();
-        match (shapes.next(), shapes.next()) {
-            (None, _) => Shape::Null,
-            (Some(shape), None) if !self.hints.mixed.contains(&[][..]) => shape,
+        let own = match (shapes.next(), shapes.next()) {
+            (shape, None) => shape.unwrap_or(Shape::Null),
             _ => Shape::Mixed { quotes },
+        };
+        match own.content().map(|own| self.hints.content(own)) {
+            content if content == own.content() => own,
+            Some(Content::Doubles | Content::Rounded) if let Some(mut numbers) = numbers => {
+                add_number(&mut numbers, NOT_FINITE[0]);
+                number(&numbers)
+            }
+            Some(Content::Numerals) => Shape::Numerals,
+            Some(Content::Mixed) => Shape::Mixed { quotes },
+            Some(Content::Unquoted) => Shape::Mixed { quotes: false },
+            _ => Shape::Parsed(number_text()),
         }
     }
 }

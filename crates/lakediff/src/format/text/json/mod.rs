@@ -20,7 +20,6 @@ mod tape;
 mod tests;
 mod write;
 
-use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -36,7 +35,7 @@ use self::shape::{Shape, number_text};
 use super::reader::Grammar;
 use super::scan::{Body, Fault, Piece, Rows, Scan};
 use super::source::View;
-use crate::format::{JsonHints, JsonTypes, Place, ReadOptions};
+use crate::format::{Content, Contents, JsonHints, JsonTypes, ReadOptions, Step};
 use crate::lanes::{Padded, with_lanes};
 use crate::limits::MAX_COLUMNS;
 use crate::runtime::lock;
@@ -120,14 +119,24 @@ impl Jsonl {
             .install(|| seen.try_reduce(Object::default, merge))
     }
 
+    fn declared_type(&self, name: &str) -> Option<&Type> {
+        let declared = self.declared.as_deref()?;
+        Some(&declared[find_name(declared, name)?].ty)
+    }
+
     /// A declared column is given as text, so that it is parsed once, straight into its type.
     fn shapes_of(&self, seen: &Object) -> (Keys, Vec<Shape>) {
         let (keys, mut shapes) = seen.shapes();
-        let declared = self.declared.as_deref().unwrap_or_default();
         for (name, shape) in keys.names.iter().zip(&mut shapes) {
-            match find_name(declared, name).map(|at| &declared[at].ty) {
+            let has_mixed = |shape: &Shape| {
+                let mut contents = shape.contents(Step::Items).into_values();
+                contents.any(|content| content == Content::Mixed)
+            };
+            match self.declared_type(name) {
                 Some(Type::Binary) => *shape = Shape::Binary,
-                Some(ty) if *ty != shape.ty() => *shape = Shape::Parsed(number_text()),
+                Some(ty) if *ty != shape.ty() || has_mixed(shape) => {
+                    *shape = Shape::Parsed(number_text())
+                }
                 _ => {}
             }
         }
@@ -203,8 +212,12 @@ impl JsonTypes for Jsonl {
         self.declared.is_some()
     }
 
-    fn mixed(&self) -> BTreeSet<Place> {
-        shape::mixed_places(&self.keys, &self.shapes)
+    fn contents(&self) -> Contents {
+        let columns = self.keys.names.iter().zip(&self.shapes);
+        columns
+            .filter(|(name, _)| self.declared_type(name).is_none())
+            .flat_map(|(name, shape)| shape.contents(Step::field(name)))
+            .collect()
     }
 
     fn is_guess(&self) -> bool {

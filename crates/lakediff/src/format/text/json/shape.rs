@@ -1,6 +1,5 @@
 //! How the values of a JSON column become an array.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BinaryArray, NullArray};
@@ -14,9 +13,9 @@ use super::numbers;
 use super::shred::{Shred, joined};
 use super::tape::{Json, Kind, Tape, Token};
 use crate::format::text::views::Views;
-use crate::format::{Place, Step};
+use crate::format::{Content, Contents, Place, Step};
 use crate::lanes::Padded;
-use crate::value::{Field, Spelling, Type, Zone, convert, list_of, map_of, struct_of};
+use crate::value::{Field, Spelling, Type, Zone, convert, list_of, map_of, parse, struct_of};
 use crate::{Error, Result};
 
 /// The one key of an object that stands for bytes. Nothing tells a bare Base64 string from text.
@@ -31,12 +30,16 @@ pub enum Shape {
     Null,
     /// The content of each value is the text of one of this type.
     Parsed(Type),
+    /// See [`Content::Rounded`].
+    Rounded,
+    /// See [`Content::Numerals`].
+    Numerals,
     Binary,
     /// Values of several kinds, read as strings of JSON. A string is left bare, so `"a"` equals the
     /// string `a`.
     Mixed {
         /// Whether a string that could be taken for another value keeps its quotes, so that `1` and
-        /// `"1"` differ. Not so among the values of a map, which only meet those of a declared type.
+        /// `"1"` differ. Not so where they meet a declared type, as the values of a map always do.
         quotes: bool,
     },
     Array(Box<Shape>),
@@ -69,19 +72,13 @@ pub fn fields(keys: &Keys, shapes: &[Shape]) -> Vec<Field> {
         .collect()
 }
 
-/// The places in objects of these keys and shapes that are [mixed](Shape::Mixed).
-pub fn mixed_places(keys: &Keys, shapes: &[Shape]) -> BTreeSet<Place> {
-    let fields = keys.names.iter().zip(shapes);
-    fields
-        .flat_map(|(name, shape)| shape.mixed_places(Step::field(name)))
-        .collect()
-}
-
 impl Shape {
     pub fn ty(&self) -> Type {
         match self {
             Self::Null => Type::Null,
             Self::Parsed(ty) => ty.clone(),
+            Self::Rounded => Type::Double,
+            Self::Numerals => number_text(),
             Self::Binary => Type::Binary,
             Self::Mixed { .. } => Type::String,
             Self::Array(item) => Type::Array(item.ty().into()),
@@ -90,16 +87,37 @@ impl Shape {
         }
     }
 
-    /// `step` leads to this shape.
-    fn mixed_places(&self, step: Step) -> BTreeSet<Place> {
+    /// What it holds, unless that is only NULL.
+    pub fn content(&self) -> Option<Content> {
+        Some(match self {
+            Self::Null => return None,
+            Self::Parsed(Type::Boolean) => Content::Booleans,
+            Self::Parsed(Type::String) => Content::Strings,
+            Self::Parsed(Type::Double) => Content::Doubles,
+            Self::Parsed(Type::Text(_)) => Content::Long,
+            Self::Parsed(_) => Content::Exact,
+            Self::Rounded => Content::Rounded,
+            Self::Numerals => Content::Numerals,
+            Self::Binary => Content::Binaries,
+            Self::Mixed { .. } => Content::Mixed,
+            Self::Array(_) => Content::Arrays,
+            Self::Map(_) => Content::Maps,
+            Self::Object(..) => Content::Objects,
+        })
+    }
+
+    /// The content of this shape, which `step` leads to, and of all that is inside it.
+    pub fn contents(&self, step: Step) -> Contents {
         let below = match self {
-            Self::Mixed { .. } => [Place::new()].into(),
-            Self::Array(inner) | Self::Map(inner) => inner.mixed_places(Step::Items),
-            Self::Object(keys, shapes) => mixed_places(keys, shapes),
-            _ => BTreeSet::new(),
+            Self::Array(inner) | Self::Map(inner) => inner.contents(Step::Items),
+            Self::Object(keys, shapes) => (keys.names.iter().zip(shapes))
+                .flat_map(|(name, shape)| shape.contents(Step::field(name)))
+                .collect(),
+            _ => Contents::new(),
         };
-        let whole = |rest: Place| [step.clone()].into_iter().chain(rest).collect();
-        below.into_iter().map(whole).collect()
+        let own = self.content().map(|content| (Place::new(), content));
+        let whole = |(rest, content)| ([vec![step.clone()], rest].concat(), content);
+        below.into_iter().chain(own).map(whole).collect()
     }
 
     /// How values of this shape are taken apart as they are read.
@@ -138,10 +156,11 @@ impl Shape {
             {
                 Ok(array)
             }
-            Self::Parsed(ty) => {
-                let strings = contents(text, json, values);
-                convert(&strings, &number_text(), ty, &Zone::default())?.whole()
+            Self::Parsed(_) | Self::Rounded => {
+                let strings = strings(text, json, values);
+                convert(&strings, &number_text(), &self.ty(), &Zone::default())?.whole()
             }
+            Self::Numerals => Ok(numerals(text, json, values)),
             Self::Binary => binaries(json, values),
             Self::Mixed { quotes } => Ok(mixed(text, json, values, *quotes)),
             Self::Array(item) => {
@@ -157,7 +176,7 @@ impl Shape {
                 let (keys, items): (Vec<_>, Vec<_>) =
                     maps.flatten().map(|&[key, item]| (key, item)).unzip();
                 let items = value.array(text, tape, &items, shred)?;
-                map_of(offsets, contents(text, json, &keys), items, nulls())
+                map_of(offsets, strings(text, json, &keys), items, nulls())
             }
             Self::Object(keys, shapes) => {
                 let members: Vec<_> = match shred {
@@ -190,13 +209,23 @@ fn members(json: Json, objects: &[Token], keys: &Keys) -> impl Iterator<Item = V
 }
 
 /// The content of each value, as strings.
-fn contents(text: &Buffer, json: Json, values: &[Token]) -> ArrayRef {
+fn strings(text: &Buffer, json: Json, values: &[Token]) -> ArrayRef {
     let mut views = Views::new(text, values.iter().map(Token::place));
     if views.has_nulls() || json.tape.has_escapes {
         for (row, value) in values.iter().enumerate() {
             if value.is(Kind::Escaped) || value.is(Kind::String) && value.place().is_empty() {
                 views.set(row, &json.content(value));
             }
+        }
+    }
+    views.into_strings()
+}
+
+fn numerals(text: &Buffer, json: Json, values: &[Token]) -> ArrayRef {
+    let mut views = Views::new(text, values.iter().map(Token::place));
+    for (row, value) in values.iter().enumerate() {
+        if let Some(spelled) = parse::one_spelling(&json.content(value)) {
+            views.set(row, spelled.as_bytes());
         }
     }
     views.into_strings()

@@ -1,5 +1,7 @@
 //! Holds the parser to `serde_json`, and guessed types to surveyed ones, with tiny splits and pieces.
 
+use std::collections::BTreeSet;
+
 use rand::prelude::*;
 use serde_json::{Value as Json, json};
 
