@@ -4,6 +4,7 @@ mod evolve;
 mod files;
 mod fresh;
 mod given;
+mod growth;
 mod survey;
 
 use std::collections::HashSet;
@@ -166,7 +167,7 @@ impl Design {
     fn connect(&mut self, source: &Table, given: &Given, options: &LoadOptions) -> Result<()> {
         let loaded = match_columns(&self.schema, source.schema(), &loaded(options))?.pairs;
         for pair in &loaded {
-            let ty = evolve::aligned(
+            let ty = growth::aligned(
                 &source.schema().fields[pair.right].ty,
                 &self.schema.fields[pair.left].ty,
                 &pair.fields,
