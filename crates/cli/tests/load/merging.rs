@@ -48,6 +48,27 @@ fn different_rows_with_one_key_need_latest_by() {
 }
 
 #[test]
+fn numbers_and_dates_are_never_ordered_as_text() {
+    let lake = Lake::new();
+    lake.load("id,v 1,a", "").exits(0);
+    let merge = "--mode merge -k id -i seq --latest-by seq";
+    for versions in [["9", "10"], ["9/5/2024", "10/5/2024"], ["9", "NULL"]] {
+        let [old, new] = versions;
+        let rows = format!("id,v,seq 1,old,{old} 1,new,{new} 2,b,NULL");
+        lake.refuses(&rows, merge, &["--latest-by", "`seq` is text"]);
+    }
+    for [old, new] in [
+        ["009", "010"],
+        ["2024-09-05", "2024-10-05"],
+        ["01AZ", "01B"],
+    ] {
+        let rows = format!("id,v,seq 1,{new},{new} 1,{old},{old} 2,b,NULL");
+        lake.load(&rows, merge).exits(0);
+        assert_eq!(lake.rows(), format!("1,{new} 2,b"));
+    }
+}
+
+#[test]
 fn a_merge_keeps_the_columns_that_the_source_lacks() {
     let lake = Lake::new();
     lake.load("id,v,kept,d 1,a,k1,1 2,b,k2,2 2,b,k3,2", "--partition-by d")

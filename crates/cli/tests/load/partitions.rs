@@ -148,3 +148,27 @@ fn a_merge_rewrites_only_the_files_that_it_must() {
         "{new:?}"
     );
 }
+
+#[test]
+fn a_directory_that_readers_pass_over_is_never_written() {
+    let lake = Lake::new();
+    lake.load("id,.p 1,a", "--partition-by .p")
+        .fails_with(&["`.p`", "pass over"]);
+    lake.load("id,p 1,a", "--partition-by p").exits(0);
+    lake.refuses("id,p 2,b 3,x_$folder$", "", &["row 2", "pass over"]);
+    lake.refuses("id 2", "--partition p=a._COPYING_", &["pass over"]);
+}
+
+#[test]
+fn versions_are_partitions_of_their_own() {
+    for (first, flags) in [
+        ("id 1", "--partition v=1.1"),
+        ("id,v 1,1.1", "--partition-by v"),
+    ] {
+        let lake = Lake::new();
+        lake.load(first, flags).exits(0);
+        lake.load("id 2", "--partition v=1.10 --mode overwrite")
+            .exits(0);
+        assert_eq!(lake.rows(), "1,1.1 2,1.10");
+    }
+}

@@ -147,3 +147,27 @@ fn rejects_never_become_rows_of_their_source() {
         .fails_with(&["--rejects", "in the source"]);
     assert!(!lake.sandbox.root().join("in/rejects.csv").exists());
 }
+
+#[test]
+fn text_with_an_offset_in_a_repeated_hour_does_not_fit_a_wall_clock() {
+    let lake = Lake::new();
+    let flags = "--stored-as orc --timezone America/New_York";
+    lake.load("at 2024-11-03T01:30:00-04:00", flags).exits(0);
+    lake.refuses("at 2024-11-03T01:30:00-05:00", flags, &["shows twice"]);
+    lake.load("at 2024-11-03T01:45:00", flags).exits(0);
+}
+
+#[test]
+fn every_cell_that_does_not_fit_its_declared_type_is_in_the_reason() {
+    let lake = Lake::new();
+    let flags = "--schema \"at TIMESTAMP, n INT\" --rejects r.jsonl --max-rejects 1";
+    assert_eq!(
+        lake.counts("at,n 2024-01-02,1 soon,many", flags),
+        [1, 0, 0, 1]
+    );
+    let rejects = std::fs::read_to_string(lake.sandbox.path("r.jsonl")).unwrap();
+    assert!(
+        rejects.contains("'soon'") && rejects.contains("'many'"),
+        "{rejects}"
+    );
+}

@@ -38,6 +38,7 @@ fn a_load_stores_each_value_as_it_would_alone() {
         ),
         ("STRING", r#""12" 13 "x""#, json!(["12", "13", "x"])),
         ("ARRAY<STRING>", r#"["12",1.5]"#, json!([["12", "1.5"]])),
+        ("STRING", r#"["1",2]"#, json!([r#"["1",2]"#])),
         ("BIGINT", r#""12" 13"#, json!([12, 13])),
         ("FLOAT", "0.1 1e-05", json!([0.1, 1e-5])),
         ("DOUBLE", "0.10000000000000001", json!([0.1])),
@@ -92,6 +93,7 @@ fn one_odd_row_is_the_only_change() {
         (r#"["10001"]"#, ["[7]", r#""x""#]),
         ("100000000.09999999", ["0.5", "1234567890.12345678"]),
         ("0.10000000000000001", ["0.5", r#""x""#]),
+        (r#"{"$base64":"AP8="}"#, ["null", "true"]),
     ] {
         let sides = [left, right].map(|odd| lines(&format!("{same} {odd}")));
         let report = diff("jsonl", [&sides[0], &sides[1]], &["-k", "id"]).json();
@@ -112,5 +114,38 @@ fn a_declared_column_takes_each_value_as_its_type() {
         let schema = format!("id INT, v {ty}");
         let rows = show("t.jsonl", lines(values), &["--schema", &schema]).rows();
         assert_eq!(column(rows), expected);
+    }
+}
+
+#[test]
+fn a_predicate_selects_the_same_rows_whatever_they_meet() {
+    let sides = ["10.5", "10.6"].map(|last| lines(&format!("0.10000000000000001 7.5 {last}")));
+    let flags = ["-k", "id", "--where", "v > '6'"];
+    let report = diff("jsonl", [&sides[0], &sides[1]], &flags).json();
+    assert_eq!(
+        [&report["rows"]["same"], &report["rows"]["changed"]],
+        [1, 1]
+    );
+
+    for (values, predicate, stored) in [
+        ("9.5 10.50 100", "v > '10'", json!(["10.50", "100"])),
+        (r#"{"a":1} {"a":2}"#, "v.a > 1", json!([r#"{"a":2}"#])),
+    ] {
+        let sandbox = loaded("STRING", values);
+        let load = ["load", "s.jsonl", "t", "--mode=overwrite", "--where"];
+        sandbox.run(&[&load[..], &[predicate]].concat()).exits(0);
+        assert_eq!(column(sandbox.run(&["show", "--json", "t"]).rows()), stored);
+    }
+}
+
+#[test]
+fn a_new_table_equals_its_source_of_several_kinds() {
+    let sandbox = Sandbox::new();
+    sandbox.write("s.jsonl", lines(r#"1 "2" "a""#));
+    let create = "CREATE TABLE selected AS SELECT * FROM './s.jsonl'";
+    sandbox.run(&["sql", "-e", create]).exits(0);
+    sandbox.run(&["load", "s.jsonl", "loaded"]).exits(0);
+    for table in ["selected", "loaded"] {
+        sandbox.run(&["diff", "s.jsonl", table]).exits(0);
     }
 }

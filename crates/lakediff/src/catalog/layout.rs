@@ -68,11 +68,13 @@ pub(crate) fn parse_values(path: &str) -> Option<Vec<Option<String>>> {
 
 /// Whether readers pass over a file or directory of this name.
 pub fn is_hidden(name: &str) -> bool {
-    name.starts_with('.')
-        || name.ends_with("._COPYING_")
-        // What Hadoop's older S3 clients and EMR write in place of a directory.
-        || name.ends_with("_$folder$")
-        || name.starts_with('_') && !name.contains('=')
+    name.starts_with('.') || ends_hidden(name) || name.starts_with('_') && !name.contains('=')
+}
+
+/// Whether a name that ends so is passed over: that of a copy under way, or what Hadoop's older S3
+/// clients and EMR write in place of a directory.
+pub(crate) fn ends_hidden(name: &str) -> bool {
+    name.ends_with("._COPYING_") || name.ends_with("_$folder$")
 }
 
 /// The table format that a file or directory of this name proves, if plain reading would be wrong.

@@ -11,6 +11,8 @@ use crate::value::{
 };
 use crate::{Context, Result};
 
+const INSTANT: Type = Type::Timestamp(Clock::Instant);
+
 /// Where the values of a column come from.
 #[derive(Clone, Debug)]
 pub(super) enum Feed {
@@ -75,16 +77,23 @@ impl<'a> Conform<'a> {
         let mut misfits = Misfits::new();
         for flaw in &batch.flaws {
             let raw = String::from_utf8_lossy(&flaw.raw);
-            misfits.entry(flaw.row).or_insert_with(|| match flaw.column {
-                Some(column) => {
-                    let Field { name, ty } = &self.table.schema().fields[self.columns[column]];
-                    match self.table.may_have_flaws() {
-                        true => format!("column `{name}`: '{raw}' is malformed as {ty}, and Hive reads it as NULL"),
-                        false => format!("column `{name}`: '{raw}' does not fit {ty}, as which it is declared"),
-                    }
+            let field = |column: usize| &self.table.schema().fields[self.columns[column]];
+            let reason = match flaw.column.map(field) {
+                Some(Field { name, ty }) if self.table.may_have_flaws() => {
+                    format!(
+                        "column `{name}`: '{raw}' is malformed as {ty}, and Hive reads it as NULL"
+                    )
+                }
+                Some(Field { name, ty }) => {
+                    format!("column `{name}`: '{raw}' does not fit {ty}, as which it is declared")
                 }
                 None => format!("it has surplus fields '{raw}', which Hive drops"),
-            });
+            };
+            // Only the reason keeps the text of a flaw, so it names them all.
+            let reasons = misfits.entry(flaw.row);
+            reasons
+                .and_modify(|all| *all += &format!("; {reason}"))
+                .or_insert(reason);
         }
         let mut columns = Vec::with_capacity(self.outputs.len());
         for (field, feed) in &self.outputs {
@@ -118,7 +127,7 @@ impl<'a> Conform<'a> {
                     &batch.columns[self.columns.partition_point(|column| column < position)];
                 let mut converted = convert(array, ty, to, self.zone)?;
                 if !self.zone.is_utc()
-                    && *ty == Type::Timestamp(Clock::Instant)
+                    && (*ty == INSTANT || ty.is_string())
                     && matches!(to, Type::Timestamp(Clock::Wall | Clock::Ntz))
                 {
                     converted
@@ -153,11 +162,11 @@ pub(super) fn note(misfits: &mut Misfits, field: &Field, failures: Vec<Failure>)
 
 /// The instants whose wall clock would read back as an earlier instant, when clocks are put back.
 fn repeated_hours(array: &ArrayRef, ty: &Type, zone: &Zone) -> Result<Vec<Failure>> {
-    let array = plain(array, ty)?;
+    let array = plain(&convert(array, ty, &INSTANT, zone)?.array, &INSTANT)?;
     let mut failures = Vec::new();
     for (row, &instant) in nanos(&array).iter().enumerate() {
         if array.is_valid(row) && zone.to_instant(zone.to_wall(instant)) != Ok(instant) {
-            let text = Value::Timestamp(instant).text(ty);
+            let text = Value::Timestamp(instant).text(&INSTANT);
             let reason = format!(
                 "{text} UTC is in an hour that {zone} shows twice, and the table keeps only the wall clock"
             );

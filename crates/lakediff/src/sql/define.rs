@@ -188,6 +188,8 @@ impl Session {
         location: Option<Location>,
         query: &Select,
     ) -> Result<Reply> {
+        let mut query = self.query(query)?;
+        query.table = query.table.as_stored()?.unwrap_or(query.table);
         let source = self.select(query)?;
         check_columns(source.schema())?;
         let options = LoadOptions {

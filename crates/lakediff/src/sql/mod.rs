@@ -190,7 +190,7 @@ impl Session {
             } => self.add_columns(&table, columns, annotations),
             Statement::LoadData { path, local, into } => self.load_data(&path, local, &into),
             Statement::Insert { into, order, rows } => self.insert(&into, &order, &rows),
-            Statement::Select(select) => self.select(&select).map(Reply::Rows),
+            Statement::Select(select) => self.select(self.query(&select)?).map(Reply::Rows),
             Statement::ShowTables(database) => self.show_tables(database.as_deref()),
             Statement::ShowPartitions(table) => self.show_partitions(&table),
             Statement::ShowCreateTable(table) => self.show_create_table(&table),

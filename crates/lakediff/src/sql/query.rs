@@ -31,8 +31,7 @@ pub(super) enum Term<'a> {
 }
 
 impl Session {
-    pub(super) fn select(&self, select: &Select) -> Result<Table> {
-        let query = self.query(select)?;
+    pub(super) fn select(&self, query: Query) -> Result<Table> {
         let outputs = query
             .outputs
             .iter()

@@ -89,6 +89,7 @@ impl Table {
             },
             stored,
             predicate: options.r#where.clone(),
+            filtered: None,
             zone: options.zone.clone(),
             file_zone,
             checks_twins,
@@ -338,11 +339,7 @@ fn row_filter(outline: &Outline) -> Result<Option<Filter>> {
     else {
         return Ok(None);
     };
-    let filter = Filter::new(
-        &Predicate::parse(text)?,
-        &outline.schema.fields,
-        &outline.zone,
-    )?;
+    let filter = Filter::new(&Predicate::parse(text)?, outline.filtered(), &outline.zone)?;
     let is_settled = !filter.columns.is_empty()
         && filter
             .columns

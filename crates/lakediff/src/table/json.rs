@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::assemble::open_files;
 use super::inventory::{Inventory, Source};
-use super::{DataFile, Table, TableOptions};
+use super::{DataFile, Outline, Table, TableOptions};
 use crate::format::{Content, Contents, JsonHints, JsonTypes, ReadOptions};
 use crate::{Result, Runtime};
 
@@ -33,17 +33,41 @@ impl Table {
 
     /// The table with the types of all its rows, if they were guessed.
     pub(crate) fn without_guess(&self) -> Result<Option<Self>> {
-        match self.is_guessed() {
-            true => self.reopen(|hints| hints.guess = false),
-            false => Ok(None),
-        }
-    }
-
-    pub(super) fn reopen(&self, change: impl Fn(&mut JsonHints)) -> Result<Option<Self>> {
-        let Some(recipe) = &self.recipe else {
+        let Some(recipe) = self.recipe.as_ref().filter(|_| self.is_guessed()) else {
             return Ok(None);
         };
-        let table = Recipe::clone(recipe).assemble(self.name(), change, &self.runtime)?;
+        self.reopen(Recipe::clone(recipe), |hints| hints.guess = false)
+    }
+
+    /// The table with more hints, unless it has them all. `--where` selects the rows that it did.
+    pub(super) fn with_hints(&self, more: &JsonHints) -> Result<Option<Self>> {
+        let Some(mut recipe) = self.recipe.as_deref().cloned() else {
+            return Ok(None);
+        };
+        recipe.options.r#where = None;
+        let Some(table) = self.reopen(recipe, |hints| {
+            hints.maps.extend(more.maps.iter().cloned());
+            hints.holds.extend(more.holds.iter().cloned());
+        })?
+        else {
+            return Ok(None);
+        };
+        let outline = Outline {
+            predicate: self.outline.predicate.clone(),
+            filtered: Some(self.outline.filtered().to_vec()),
+            ..table.outline
+        };
+        Ok(Some(Self {
+            description: table.description,
+            directory: table.directory,
+            notes: table.notes,
+            recipe: table.recipe,
+            ..Self::new(outline, table.files, &self.runtime)?
+        }))
+    }
+
+    fn reopen(&self, recipe: Recipe, change: impl Fn(&mut JsonHints)) -> Result<Option<Self>> {
+        let table = recipe.assemble(self.name(), change, &self.runtime)?;
         Ok(table.map(|table| Self {
             directory: self.directory.clone(),
             ..table

@@ -86,6 +86,14 @@ pub(crate) fn pair(fields: &[Field], left: usize, right: usize) -> Pair {
 }
 
 impl Table {
+    /// The table as it has to be read to be stored in its own types, if that is not as it is.
+    pub(crate) fn as_stored(&self) -> Result<Option<Self>> {
+        let fields = &self.schema().fields;
+        let pairs =
+            |_: [&Schema; 2]| Ok((0..fields.len()).map(|at| pair(fields, at, at)).collect());
+        self.meeting(Side::Right, self.schema(), Other::Target, &pairs)
+    }
+
     /// The table as it has to be read to meet the columns of `schema`, if that is not as it is.
     ///
     /// `pairs` pairs the columns, given its own for `side`.
@@ -104,7 +112,9 @@ impl Table {
         let (mut new, contents) = (JsonHints::default(), self.json_contents());
         for Meeting { places, types, .. } in meetings(schemas, &pairs(schemas)?) {
             let (place, theirs) = (places[side].clone(), types[side.other()]);
-            let Some(&own) = contents.get(&place) else {
+            let is_partition = |field: &Field| Step::field(&field.name) == place[0];
+            let is_stored = !self.schema().partition_fields().iter().any(is_partition);
+            let Some(&own) = contents.get(&place).filter(|_| is_stored) else {
                 continue;
             };
             let needed = match (own, theirs, other) {
@@ -119,16 +129,18 @@ impl Table {
                 }
                 // An integer is written in only one way.
                 (Content::Exact, ..) if *types[side] == Type::BigInt => None,
+                // Its own text is the only string that is sure to read back as such a value.
+                (Content::Arrays | Content::Objects, ..)
+                    if theirs.is_string() && has_untyped(&contents, &place) =>
+                {
+                    Some(Content::Written)
+                }
                 _ => against_type(own, theirs, other),
             };
             let needed = needed.filter(|needed| *needed != own);
             new.holds.extend(needed.map(|needed| (place, needed)));
         }
-        let Some(table) = self.reopen(|hints| {
-            hints.maps.extend(new.maps.iter().cloned());
-            hints.holds.extend(new.holds.iter().cloned());
-        })?
-        else {
+        let Some(table) = self.with_hints(&new)? else {
             return Ok(None);
         };
         // The values of a map can be paired only now, and may hold more maps.
@@ -137,10 +149,19 @@ impl Table {
     }
 }
 
+/// Whether something inside `place` is no plain value of its type.
+fn has_untyped(contents: &Contents, place: &Place) -> bool {
+    let inside = contents.range(place.clone()..);
+    let mut inside = inside.take_while(|(other, _)| other.starts_with(place));
+    inside.any(|(_, content)| *content >= Content::Rounded)
+}
+
 /// How values have to be read to equal just the same ones among other JSON.
 fn against_json(own: Content, theirs: Content) -> Option<Content> {
     match (own, theirs) {
-        (Content::Strings | Content::Arrays | Content::Objects, Content::Mixed) => Some(theirs),
+        // These take the other side's text in any spelling of their numbers.
+        (Content::Exact | Content::Doubles, Content::Mixed) => None,
+        (_, Content::Mixed) => Some(theirs),
         _ if own.with(theirs).is_number() && own.with(theirs) > Content::Doubles => {
             Some(Content::Numerals)
         }

@@ -93,12 +93,21 @@ struct Outline {
     /// The data columns under the names that files have for them. Only Delta's differ.
     stored: Vec<Field>,
     predicate: Option<String>,
+    /// The columns as the predicate sees them, if they have since been read in other types.
+    filtered: Option<Vec<Field>>,
     /// For the timestamps in the predicate.
     zone: Zone,
     /// For a file whose timestamps are on another clock than the table's.
     file_zone: Zone,
     /// Whether a partition column that a file also stores has to hold its directory's value.
     checks_twins: bool,
+}
+
+impl Outline {
+    /// The columns as the predicate sees them.
+    fn filtered(&self) -> &[Field] {
+        self.filtered.as_ref().unwrap_or(&self.schema.fields)
+    }
 }
 
 /// A piece of a file that one thread reads alone.

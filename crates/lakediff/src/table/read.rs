@@ -124,7 +124,12 @@ impl Table {
             .filter(|file| !file.splits.is_empty())
             .map(|file| {
                 let reader = file.reader.as_ref()?;
-                let exact = reader.schema().fields == self.outline.stored;
+                let (own, stored) = (&reader.schema().fields, &self.outline.stored);
+                // Text is compared as it is written, however its numbers are spelled.
+                let is_alike = |(own, stored): (&Field, &Field)| {
+                    own.name == stored.name && matches!(stored.ty, Type::Text(_))
+                };
+                let exact = own.len() == stored.len() && own.iter().zip(stored).all(is_alike);
                 reader.joined_dialect().filter(|_| exact)
             });
         let first = dialects.next()?.filter(|_| self.filter.is_none())?;
@@ -323,7 +328,16 @@ impl Reading<'_> {
         let Some(filter) = table.filter.as_ref().filter(|_| self.whole) else {
             return Ok(batch);
         };
-        let passed = filter.passes(&tested, rows)?;
+        let outline = &table.outline;
+        let as_filtered = |(array, &column): (&ArrayRef, &usize)| {
+            let [from, to] = [
+                &outline.schema.fields[column].ty,
+                &outline.filtered()[column].ty,
+            ];
+            convert(array, from, to, &outline.file_zone)?.whole()
+        };
+        let tested = tested.iter().zip(&filter.columns).map(as_filtered);
+        let passed = filter.passes(&tested.collect::<Result<Vec<_>>>()?, rows)?;
         match passed.true_count() == rows {
             true => Ok(batch),
             false => batch.filter(&passed),

@@ -72,6 +72,7 @@ pub struct Spelling {
     /// Whether `1,5` is one and a half.
     pub decimal_comma: bool,
     /// Whether `1,500` is known to be fifteen hundred. With neither mark known, it is ambiguous.
+    /// With both, as where files disagree, so is `1.500`.
     pub decimal_point: bool,
     /// The `strftime` pattern of its dates, where one was given or the text proves one.
     pub date_format: Option<String>,

@@ -40,11 +40,9 @@ pub fn counterpart(fields: &[Field], at: usize, others: &[Field]) -> Option<usiz
 
 /// What two files agree on, or only one of them shows. A doubt is left to be reported.
 fn common_spelling(left: &Spelling, right: &Spelling) -> Spelling {
-    let comma = left.decimal_comma || right.decimal_comma;
-    let point = left.decimal_point || right.decimal_point;
     Spelling {
-        decimal_comma: comma && !point,
-        decimal_point: point && !comma,
+        decimal_comma: left.decimal_comma || right.decimal_comma,
+        decimal_point: left.decimal_point || right.decimal_point,
         date_format: match (&left.date_format, &right.date_format) {
             (Some(left), Some(right)) if left != right => None,
             (left, right) => left.clone().or(right.clone()),

@@ -93,6 +93,15 @@ pub(super) fn describe(
         given,
         options,
     )?;
+    // As numbers, the versions `1.1` and `1.10` would be one partition.
+    for &at in &levels {
+        let Field { name, ty } = &mut schema.fields[at];
+        let offered = positions.get(at).map(|&at| &source.schema().fields[at].ty);
+        let is_untyped = matches!(offered, None | Some(Type::Text(_))) && modelled(name).is_none();
+        if is_untyped && matches!(ty, Type::Double | Type::Decimal { scale: 1.., .. }) {
+            *ty = Type::String;
+        }
+    }
     let (data, partition): (Vec<_>, Vec<_>) =
         (0..schema.fields.len()).partition(|at| !levels.contains(at));
     // A directory's name is a wall clock in every format.

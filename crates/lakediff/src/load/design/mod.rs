@@ -248,6 +248,11 @@ impl Design {
         let columns = self.schema.partition_fields();
         let feeds = &self.feeds[self.schema.data_fields().len()..];
         let merges = options.mode.merges();
+        if let Some(Field { name, .. }) = columns.iter().find(|it| it.name.starts_with('.')) {
+            return Err(Error::usage(format!(
+                "`{name}` cannot be a partition column, since readers pass over a directory that starts with a point"
+            )));
+        }
         if let Some((Field { name, .. }, _)) = columns
             .iter()
             .zip(feeds)

@@ -39,7 +39,7 @@ pub(super) fn any(
     };
     let by_split = runtime.each("checking", splits, |split| {
         let mut found = vec![false; columns.len()];
-        for batch in source.read(split, columns, None)? {
+        for batch in source.read_leniently(split, columns, None)? {
             runtime.check()?;
             for (at, array) in batch?.columns.iter().enumerate() {
                 let name = &source.schema().fields[columns[at]].name;

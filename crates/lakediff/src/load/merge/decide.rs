@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::rank::{Place, Rank, whole_values};
+use super::rank::{Place, Rank, check_order, whole_values};
 use super::scan::{Record, Records};
 use crate::diff::Buckets;
 use crate::load::job::Job;
@@ -156,6 +156,12 @@ fn decide_bucket(job: &Job, records: &Records, bucket: usize) -> Result<Lists> {
             later.split_at(later.iter().take_while(|row| row.record.key == key).count());
         rest = later;
         lists.delete(missing);
+        if new
+            .iter()
+            .any(|row| row.record.values != new[0].record.values)
+        {
+            check_order(job, new.iter().filter_map(|row| ranks.get(&row.place())))?;
+        }
         match job.design.key.is_empty() {
             // Copies count, so only those beyond the other side's are new or missing.
             true => {

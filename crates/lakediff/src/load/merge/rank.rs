@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::Result;
+use crate::load::conform::Feed;
 use crate::load::job::Job;
-use crate::value::{Value, float_ordinal};
+use crate::value::parse::{self, Style};
+use crate::value::{Type, Unfit, Value, float_ordinal};
+use crate::{Error, Result};
 
 /// The bytes of a value that a [`Rank`] holds.
 const PREFIX: usize = 62;
@@ -47,9 +49,62 @@ impl Rank {
         rank
     }
 
+    /// The first bytes of a string, or `None` for NULL.
+    fn prefix(&self) -> Option<&[u8]> {
+        (self.0[0] == 1).then(|| &self.0[1..=PREFIX.min(self.0[PREFIX + 1].into())])
+    }
+
     /// Whether the value goes on past the prefix.
     pub fn is_cut(&self) -> bool {
         usize::from(self.0[PREFIX + 1]) > PREFIX
+    }
+}
+
+/// Refuses to order untyped text by its bytes where that may not be the order of its numbers or dates.
+pub(super) fn check_order<'a>(job: &Job, ranks: impl Iterator<Item = &'a Rank>) -> Result<()> {
+    let Some((
+        field,
+        Feed::Column {
+            ty: Type::Text(spelling),
+            ..
+        },
+    )) = &job.design.latest_by
+    else {
+        return Ok(());
+    };
+    let style = Style::Untyped(spelling);
+    let is_typed = |cell: &&[u8]| {
+        let readings = [
+            parse::float::<f64>(cell, style).err(),
+            parse::moment(cell, style).err(),
+        ];
+        readings
+            .into_iter()
+            .any(|unfit| unfit.is_none_or(Unfit::is_ambiguous))
+    };
+    let cells = ranks
+        .filter(|_| field.ty.is_string())
+        .filter_map(Rank::prefix);
+    let cells: Vec<_> = cells.collect();
+    // Padded numbers and ISO dates sort as their bytes do.
+    let is_aligned = |cell: &&[u8]| {
+        let digits = cell.iter().zip(cells[0]);
+        cell.len() == cells[0].len()
+            && cell.iter().take(4).all(u8::is_ascii_digit)
+            && digits
+                .into_iter()
+                .all(|(a, b)| a.is_ascii_digit() == b.is_ascii_digit())
+    };
+    match cells.iter().copied().find(is_typed) {
+        Some(cell) if cells.len() > 1 && !cells.iter().all(is_aligned) => {
+            Err(Error::refused(format!(
+                "--latest-by: `{}` is text, which does not put a value such as '{}' in its order; \
+             give its type with --schema, its NULL with --null, or its dates with --date-format",
+                field.name,
+                String::from_utf8_lossy(cell)
+            )))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -7,7 +7,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 
 use super::lane::Lane;
-use crate::catalog::layout::{NULL_PARTITION, partition_name, partition_path};
+use crate::catalog::layout::{NULL_PARTITION, ends_hidden, partition_name, partition_path};
 use crate::load::PartitionChange;
 use crate::storage::Location;
 use crate::value::{Digest, Failure, Field, Type, Value, Zone, convert, plain};
@@ -111,11 +111,13 @@ pub(in crate::load) fn unnamable(array: &ArrayRef, ty: &Type) -> Result<Vec<Fail
         .iter()
         .enumerate()
     {
-        if let Some(text @ ("" | NULL_PARTITION)) = text {
-            let reason =
-                format!("'{text}' cannot be a partition value, since Hive reads it back as NULL");
-            converted.failures.push(Failure { row, reason });
-        }
+        let (text, cause) = match text {
+            Some(text @ ("" | NULL_PARTITION)) => (text, "Hive reads it back as NULL"),
+            Some(text) if ends_hidden(text) => (text, "readers pass over such a directory"),
+            _ => continue,
+        };
+        let reason = format!("'{text}' cannot be a partition value, since {cause}");
+        converted.failures.push(Failure { row, reason });
     }
     Ok(converted.failures)
 }

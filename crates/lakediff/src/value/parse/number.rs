@@ -146,8 +146,11 @@ fn find_mark(text: &[u8], spelling: &Spelling) -> Result<Option<usize>, Unfit> {
         return Ok(None);
     }
     match (mark, is_grouped(text)) {
+        (_, true) if spelling.decimal_comma && spelling.decimal_point => {
+            Err(Unfit::AmbiguousNumber)
+        }
         (b'.', true) if spelling.decimal_comma => Ok(None),
-        (b',', _) if spelling.decimal_point => Ok(None),
+        (b',', _) if spelling.decimal_point && !spelling.decimal_comma => Ok(None),
         (b',', true) if !spelling.decimal_comma => Err(Unfit::AmbiguousNumber),
         _ => Ok(Some(last)),
     }

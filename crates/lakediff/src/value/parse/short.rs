@@ -54,10 +54,11 @@ impl Short {
     }
 }
 
-/// The decimal mark.
+/// The decimal mark, or a byte that no text has if that depends on the cell.
 #[inline]
 pub(in crate::value) fn mark(style: Style<'_>) -> u8 {
     match style {
+        Style::Untyped(spelling) if spelling.decimal_comma && spelling.decimal_point => 0xff,
         Style::Untyped(spelling) if spelling.decimal_comma => b',',
         _ => b'.',
     }

@@ -87,7 +87,7 @@ impl Csv {
             true => (0, table.start),
             false => (first.index + 1, first.place().end),
         };
-        let spellings = spelling::spellings(&sample, first_row, header.names.len(), options)?;
+        let spellings = spelling::spellings(&sample, first_row, &header.names, options)?;
         let fields = header.names.into_iter().zip(spellings);
         csv.body.schema.fields = fields
             .map(|(name, spelling)| Field::new(name, Type::Text(spelling)))

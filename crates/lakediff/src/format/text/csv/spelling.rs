@@ -1,5 +1,7 @@
 //! Finds the decimal mark and the order of day and month, where the first rows prove them.
 
+use std::collections::HashSet;
+
 use super::sample::Sample;
 use crate::format::ReadOptions;
 use crate::value::Spelling;
@@ -41,17 +43,16 @@ impl Evidence {
 struct Column {
     /// A decimal point, or a decimal comma.
     mark: Evidence,
-    has_comma: bool,
     /// The month first, or the day.
     order: Evidence,
     date_separator: char,
 }
 
-/// The spelling of each of the `count` columns, in the rows of `sample` from `first` on.
+/// The spelling of each of the named columns, in the rows of `sample` from `first` on.
 pub fn spellings(
     sample: &Sample,
     first: usize,
-    count: usize,
+    names: &[String],
     options: &ReadOptions,
 ) -> Result<Vec<Spelling>> {
     let told_comma = match options.decimal_mark.as_deref() {
@@ -59,12 +60,21 @@ pub fn spellings(
         Some(mark @ ("." | ",")) => Some(mark == ","),
         Some(_) => return Err(Error::usage("--decimal-mark takes '.' or ','")),
     };
-    let mut columns = vec![Column::default(); count];
+    let mut columns = vec![Column::default(); names.len()];
     for row in sample.rows(first) {
         for (column, cell) in columns.iter_mut().zip(row.cells()) {
             if let [b'-' | b'+', rest @ ..] | rest @ [b'0'..=b'9', ..] = &cell[..] {
                 column.add(rest);
             }
+        }
+    }
+    // What is declared a string holds no numbers or dates.
+    let declared = options.declared.iter().flat_map(|schema| &schema.fields);
+    let strings = declared.filter(|field| field.ty.is_string());
+    let strings: HashSet<_> = strings.map(|field| field.name.to_lowercase()).collect();
+    for (column, name) in columns.iter_mut().zip(names) {
+        if strings.contains(&name.to_lowercase()) {
+            *column = Column::default();
         }
     }
     let mut marks = Evidence::of_all(columns.iter().map(|column| column.mark));
@@ -85,7 +95,7 @@ pub fn spellings(
             });
         Spelling {
             decimal_comma: comma == Some(true),
-            decimal_point: comma == Some(false) && (column.has_comma || told_comma.is_some()),
+            decimal_point: comma == Some(false),
             date_format: options.date_format.clone().or(proven),
         }
     };
@@ -105,9 +115,7 @@ impl Column {
                 }
             }
             b'.' | b',' => {
-                let possible = [is_number(cell, b'.', b','), is_number(cell, b',', b'.')];
-                self.has_comma |= possible != [false; 2] && cell.contains(&b',');
-                self.mark.add(possible);
+                (self.mark).add([is_number(cell, b'.', b','), is_number(cell, b',', b'.')]);
             }
             _ => {}
         }
