@@ -59,7 +59,7 @@ fn numbers_and_dates_are_never_ordered_as_text() {
     }
     for [old, new] in [
         ["009", "010"],
-        ["2024-09-05", "2024-10-05"],
+        ["2024-09-05T10:00:00", "2024-09-05T10:00:00.5"],
         ["01AZ", "01B"],
     ] {
         let rows = format!("id,v,seq 1,{new},{new} 1,{old},{old} 2,b,NULL");

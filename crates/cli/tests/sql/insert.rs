@@ -265,3 +265,12 @@ fn a_csv_table_names_the_row_that_it_cannot_hold() {
         ["1 NAN", "2 null", "3 a,b"]
     );
 }
+
+#[test]
+fn the_strings_of_a_csv_table_prove_no_decimal_mark() {
+    let sandbox = Sandbox::after(
+        "CREATE TABLE t (s STRING, n DECIMAL(9,3)) USING csv OPTIONS (sep ';');
+         INSERT INTO t VALUES ('1,5', 1.234)",
+    );
+    assert_eq!(sandbox.rows("SELECT * FROM t"), ["1,5 1.234"]);
+}

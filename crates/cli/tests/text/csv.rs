@@ -266,19 +266,15 @@ fn values_on_both_sides_of_a_key_are_compared() {
 fn files_that_prove_different_decimal_marks_settle_no_doubt() {
     let sandbox = Sandbox::new();
     sandbox
-        .write("parts/de.csv", "id;v\n1;1,5\n")
+        .write("parts/de.csv", "id;v\n1;1,5\n4;1,125\n")
         .write("parts/us.csv", "id,v\n2,1.25\n")
-        .write("typed.jsonl", "{\"id\":1,\"v\":1.5}\n{\"id\":2,\"v\":1.25}");
+        .write(
+            "typed.jsonl",
+            "{\"id\":1,\"v\":1.5}\n{\"id\":2,\"v\":1.25}\n{\"id\":4,\"v\":1.125}",
+        );
     sandbox.run(&["diff", "parts", "typed.jsonl"]).exits(0);
     sandbox.write("parts/us.csv", "id,v\n2,1.25\n3,1.234\n");
     sandbox
         .run(&["diff", "parts", "typed.jsonl"])
         .fails_with(&["1.234", "--decimal-mark"]);
-}
-
-#[test]
-fn a_declared_string_proves_no_decimal_mark() {
-    let flags = ["--schema", "s STRING, n DECIMAL(9,3)"];
-    let rows = show("t.csv", "s;n\n1,5;1.234\n", &flags).rows();
-    assert_eq!(rows, json!([{"s": "1,5", "n": "1.234"}]));
 }

@@ -72,8 +72,11 @@ pub struct Spelling {
     /// Whether `1,5` is one and a half.
     pub decimal_comma: bool,
     /// Whether `1,500` is known to be fifteen hundred. With neither mark known, it is ambiguous.
-    /// With both, as where files disagree, so is `1.500`.
+    /// So it is with both, where files disagree.
     pub decimal_point: bool,
+    /// Whether some file proves a point. Beside another's comma, that makes `1.500` ambiguous.
+    #[serde(default)]
+    pub shows_point: bool,
     /// The `strftime` pattern of its dates, where one was given or the text proves one.
     pub date_format: Option<String>,
 }
@@ -83,6 +86,7 @@ impl Spelling {
     pub const POINT: Self = Self {
         decimal_comma: false,
         decimal_point: true,
+        shows_point: true,
         date_format: None,
     };
 }

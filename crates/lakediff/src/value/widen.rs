@@ -43,6 +43,7 @@ fn common_spelling(left: &Spelling, right: &Spelling) -> Spelling {
     Spelling {
         decimal_comma: left.decimal_comma || right.decimal_comma,
         decimal_point: left.decimal_point || right.decimal_point,
+        shows_point: left.shows_point || right.shows_point,
         date_format: match (&left.date_format, &right.date_format) {
             (Some(left), Some(right)) if left != right => None,
             (left, right) => left.clone().or(right.clone()),

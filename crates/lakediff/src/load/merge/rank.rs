@@ -86,14 +86,16 @@ pub(super) fn check_order<'a>(job: &Job, ranks: impl Iterator<Item = &'a Rank>) 
         .filter(|_| field.ty.is_string())
         .filter_map(Rank::prefix);
     let cells: Vec<_> = cells.collect();
-    // Padded numbers and ISO dates sort as their bytes do.
+    // Laid out alike, ISO dates and padded numbers sort as their bytes do.
     let is_aligned = |cell: &&[u8]| {
-        let digits = cell.iter().zip(cells[0]);
-        cell.len() == cells[0].len()
-            && cell.iter().take(4).all(u8::is_ascii_digit)
-            && digits
-                .into_iter()
-                .all(|(a, b)| a.is_ascii_digit() == b.is_ascii_digit())
+        let mut facing = cell.iter().zip(cells[0]);
+        let parts = cell.split(|byte| !byte.is_ascii_digit());
+        let is_iso = parts.clone().next().is_some_and(|year| year.len() == 4);
+        facing.all(|(a, b)| a == b || a.is_ascii_digit() && b.is_ascii_digit())
+            && match parts.count() {
+                ..=2 => cell.len() == cells[0].len() && !cell.starts_with(b"-"),
+                _ => is_iso,
+            }
     };
     match cells.iter().copied().find(is_typed) {
         Some(cell) if cells.len() > 1 && !cells.iter().all(is_aligned) => {

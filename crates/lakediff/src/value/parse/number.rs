@@ -145,13 +145,12 @@ fn find_mark(text: &[u8], spelling: &Spelling) -> Result<Option<usize>, Unfit> {
     if text[..last].contains(&mark) {
         return Ok(None);
     }
+    let (comma, point) = (spelling.decimal_comma, spelling.decimal_point);
     match (mark, is_grouped(text)) {
-        (_, true) if spelling.decimal_comma && spelling.decimal_point => {
-            Err(Unfit::AmbiguousNumber)
-        }
-        (b'.', true) if spelling.decimal_comma => Ok(None),
-        (b',', _) if spelling.decimal_point && !spelling.decimal_comma => Ok(None),
-        (b',', true) if !spelling.decimal_comma => Err(Unfit::AmbiguousNumber),
+        (b'.', true) if comma && spelling.shows_point => Err(Unfit::AmbiguousNumber),
+        (b'.', true) if comma => Ok(None),
+        (b',', _) if point && !comma => Ok(None),
+        (b',', true) if comma == point => Err(Unfit::AmbiguousNumber),
         _ => Ok(Some(last)),
     }
 }

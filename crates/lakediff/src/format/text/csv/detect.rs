@@ -30,9 +30,7 @@ pub fn find_table(text: &[u8], name: &str, options: &ReadOptions) -> Result<Tabl
     let quote = character("--quote", options.quote.as_deref(), Some(b'"'))?;
     let escape = character("--escape", options.escape.as_deref(), None)?;
     let escape = escape.filter(|_| escape != quote);
-    // With a delimiter given and no header, every line is a row.
-    let may_announce = !options.no_header || options.delimiter.is_none();
-    let (announced, start) = announced_delimiter(text).filter(|_| may_announce).unzip();
+    let (announced, start) = announced_delimiter(text).unzip();
     let start = start.unwrap_or(0);
     let delimiters = match (&options.delimiter, announced) {
         (None, None) if name.ends_with(".tsv") && text.contains(&b'\t') => vec![b'\t'],

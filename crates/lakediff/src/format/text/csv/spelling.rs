@@ -1,7 +1,5 @@
 //! Finds the decimal mark and the order of day and month, where the first rows prove them.
 
-use std::collections::HashSet;
-
 use super::sample::Sample;
 use crate::format::ReadOptions;
 use crate::value::Spelling;
@@ -43,6 +41,7 @@ impl Evidence {
 struct Column {
     /// A decimal point, or a decimal comma.
     mark: Evidence,
+    has_comma: bool,
     /// The month first, or the day.
     order: Evidence,
     date_separator: char,
@@ -68,12 +67,12 @@ pub fn spellings(
             }
         }
     }
-    // What is declared a string holds no numbers or dates.
-    let declared = options.declared.iter().flat_map(|schema| &schema.fields);
-    let strings = declared.filter(|field| field.ty.is_string());
-    let strings: HashSet<_> = strings.map(|field| field.name.to_lowercase()).collect();
-    for (column, name) in columns.iter_mut().zip(names) {
-        if strings.contains(&name.to_lowercase()) {
+    // A program wrote the files of a catalog's table, so its strings say nothing of its numbers.
+    let is_catalogued = options.no_header && options.format.is_some();
+    let declared = options.declared.iter().filter(|_| is_catalogued);
+    let declared = declared.flat_map(|schema| &schema.fields);
+    for ((column, name), field) in columns.iter_mut().zip(names).zip(declared) {
+        if field.ty.is_string() && field.name == *name {
             *column = Column::default();
         }
     }
@@ -95,7 +94,8 @@ pub fn spellings(
             });
         Spelling {
             decimal_comma: comma == Some(true),
-            decimal_point: comma == Some(false),
+            decimal_point: comma == Some(false) && (column.has_comma || told_comma.is_some()),
+            shows_point: comma == Some(false),
             date_format: options.date_format.clone().or(proven),
         }
     };
@@ -115,7 +115,9 @@ impl Column {
                 }
             }
             b'.' | b',' => {
-                (self.mark).add([is_number(cell, b'.', b','), is_number(cell, b',', b'.')]);
+                let possible = [is_number(cell, b'.', b','), is_number(cell, b',', b'.')];
+                self.has_comma |= possible != [false; 2] && cell.contains(&b',');
+                self.mark.add(possible);
             }
             _ => {}
         }
