@@ -21,6 +21,9 @@ pub use records::Buckets;
 use self::disk::{Disk, Extent};
 use crate::{Result, Runtime};
 
+/// What the process takes before it reads a row. It counts where the bound is small.
+const IDLE_PROCESS: u64 = 40_000_000;
+
 /// The memory and spill files that a run's stores share. The rest of the bound is left to readers and
 /// matching.
 #[derive(Clone, Debug)]
@@ -38,7 +41,9 @@ struct Lease {
 
 impl Budget {
     pub fn new(runtime: &Runtime) -> Self {
-        let free = Arc::new(AtomicU64::new(runtime.memory() / 5 * 2));
+        let memory = runtime.memory();
+        let share = (memory / 2).saturating_sub(IDLE_PROCESS);
+        let free = Arc::new(AtomicU64::new(share.clamp(memory / 5, memory / 5 * 2)));
         Self {
             runtime: runtime.clone(),
             free,
