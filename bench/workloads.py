@@ -105,7 +105,7 @@ OTHERS = (
         "merge", "merge 1% into every file", Load("news.parquet", "merge", existing="left.table")
     ),
     Workload(
-        "history", "the same as history", Load("news.parquet", "history", existing="versions.table")
+        "history", "merge 1% as history", Load("news.parquet", "history", existing="versions.table")
     ),
     Workload(
         "suite",
